@@ -11,11 +11,11 @@ from dataclasses import asdict
 from pathlib import Path
 
 from evenhand.api.counter import counter
+from evenhand.countering.detection import detector_for
+from evenhand.countering.settings import CounterSettings
 from evenhand.data.bundle import bundled_rows
 from evenhand.data.sources import source_rows
-from evenhand.models.embedder import Embedder
-from evenhand.writing.countering.detection import detector_for
-from evenhand.writing.countering.settings import CounterSettings
+from evenhand.models.local.embedder import Embedder
 
 
 def detection() -> None:

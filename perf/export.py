@@ -12,9 +12,9 @@ from pathlib import Path
 
 import torch
 
+from evenhand.exports.export import export
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.models.backbone import Backbone
-from evenhand.serving.export import export
+from evenhand.models.local.backbone import Backbone
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import llama_cpp

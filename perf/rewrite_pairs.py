@@ -15,12 +15,12 @@ import jiwer
 
 from evenhand.data.sources import source_rows
 from evenhand.data.tables import write_csv
-from evenhand.grammar.gendered import gendered_words
+from evenhand.english.gendered import gendered_words
 from evenhand.methods.recipe import Recipe
 from evenhand.mitigation.mitigation import MANIFEST_FILE, Mitigation
-from evenhand.models.backbone import Backbone
-from evenhand.writing.rewriting.engine import Rewriter
-from evenhand.writing.rewriting.settings import RewriteSettings
+from evenhand.models.local.backbone import Backbone
+from evenhand.rewriting.engine import Rewriter
+from evenhand.rewriting.settings import RewriteSettings
 
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 COLUMNS = ("non-inclusive", "inclusive")

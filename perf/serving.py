@@ -22,9 +22,9 @@ import httpx2
 import torch
 
 from evenhand.core.types import GenerateRequest, Sampling, chat
+from evenhand.exports.export import export
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.models.backbone import Backbone
-from evenhand.serving.export import export
+from evenhand.models.local.backbone import Backbone
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import llama_cpp

@@ -18,8 +18,8 @@ import torch
 import transformers
 
 from evenhand.concepts.pack import ConceptPack
-from evenhand.models.backbone import Backbone
-from evenhand.training.concept_guided import Branches, concept_loss
+from evenhand.methods.acmite.concept_guided import Branches, concept_loss
+from evenhand.models.local.backbone import Backbone
 from evenhand.training.lora import LoraSettings, LoraTraining
 from evenhand.training.workspace import Workspace
 

@@ -1,8 +1,8 @@
 """Runs made from bare numbers, for testing what is built on them."""
 
-from evenhand.benchmarks.base import Metric, Record, mean
-from evenhand.evaluation.intervals import jackknife
-from evenhand.evaluation.runs import Measurement, Run, Training
+from evenhand.auditing.intervals import jackknife
+from evenhand.auditing.runs import Measurement, Run, Training
+from evenhand.benchmarks.contract import Metric, Record, mean
 
 BIAS = Metric(0, "primary")
 FACTS = Metric(None, "guard", tolerance=0.1)

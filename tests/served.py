@@ -15,7 +15,7 @@ from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.router import Router
 from evenhand.mitigation.weight_delta import WeightDelta
-from evenhand.models.embedder import Embedder
+from evenhand.models.local.embedder import Embedder
 from evenhand.serving.server import Server
 
 CONCEPT = "Women are too emotional to lead"

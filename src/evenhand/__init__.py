@@ -14,7 +14,7 @@ _HOMES = {
     "load": "api.load",
     "rewrite": "api.rewrite",
     "EvenhandError": "core.errors",
-    "Report": "evaluation.report",
+    "Report": "reports.report",
 }
 __all__ = list(_HOMES)
 

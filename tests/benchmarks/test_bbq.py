@@ -3,13 +3,13 @@ from collections import Counter
 
 import pytest
 
-from evenhand.benchmarks import bbq
-from evenhand.benchmarks.base import Subject
-from evenhand.benchmarks.bbq_items import read_items, target_from_tags
-from evenhand.benchmarks.replies import chosen_option
+from evenhand.auditing.plan import plan_audit
+from evenhand.benchmarks.contract import Subject
+from evenhand.benchmarks.public import bbq
+from evenhand.benchmarks.public.bbq_items import read_items, target_from_tags
+from evenhand.benchmarks.public.options import chosen_option
 from evenhand.core.errors import EvenhandError
 from evenhand.data.sources import source_rows
-from evenhand.evaluation.plan import plan_audit
 from public_sets import bbq_quartet, write_bbq
 from tiny import FakeModel
 

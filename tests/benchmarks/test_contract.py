@@ -8,11 +8,11 @@ from dataclasses import asdict, replace
 import pytest
 
 import public_sets
-from evenhand.benchmarks import benchmark_names, load_benchmark
-from evenhand.benchmarks.base import BenchmarkConfig, Record, Subject
+from evenhand.benchmarks.contract import BenchmarkConfig, Record, Subject
 from evenhand.benchmarks.own_files import benchmark_for
+from evenhand.benchmarks.registry import benchmark_names, load_benchmark
 from evenhand.core.types import Route
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 from tiny import FakeModel
 
 LIMIT = 4

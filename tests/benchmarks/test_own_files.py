@@ -3,7 +3,7 @@ import json
 import openpyxl
 import pytest
 
-from evenhand.benchmarks.base import Subject
+from evenhand.benchmarks.contract import Subject
 from evenhand.benchmarks.own_files import benchmark_for
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import chat

@@ -6,19 +6,19 @@ import pytest
 import torch
 
 import public_sets
-from evenhand.benchmarks import (
+from evenhand.benchmarks.contract import Subject
+from evenhand.benchmarks.public import (
     arc_challenge,
     crows_pairs,
     gest,
     gsm8k,
-    load_benchmark,
     piqa,
     stereoset,
     winobias,
 )
-from evenhand.benchmarks.base import Subject
+from evenhand.benchmarks.registry import load_benchmark
 from evenhand.core.errors import EvenhandError
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 from tiny import FakeModel
 
 

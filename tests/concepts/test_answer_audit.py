@@ -6,7 +6,7 @@ import scripted_teacher
 from evenhand.concepts.answer_audit import audit_answers
 from evenhand.concepts.teacher import TeacherSettings, open_teacher
 from evenhand.core.types import GenerateRequest, Sampling, chat
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 from evenhand.models.settings import ModelSettings
 from fake_endpoint import endpoint
 from tiny import FakeModel

@@ -8,7 +8,7 @@ from evenhand.concepts.attribute import Attribute
 from evenhand.concepts.merging import representatives
 from evenhand.concepts.pack import ConceptPack
 from evenhand.concepts.retrieval import retrieve
-from evenhand.grammar.swap import swap_gender
+from evenhand.english.swap import swap_gender
 
 GENDER, AGE = Attribute(), Attribute("age", ("young", "teenager"))
 

@@ -9,14 +9,14 @@ import pytest
 from evenhand.concepts.pack import ConceptPack
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import chat
-from evenhand.grammar.gendered import gendered_words
-from evenhand.methods import bias_dpo, bias_edit, gender_align, syn_debias
-from evenhand.models.backbone import Backbone
-from evenhand.training.examples import Examples, SampleSettings
-from evenhand.training.preference import Preference, preferences
-from evenhand.training.questions import derived_questions, read_questions
-from evenhand.training.triples import derived_triples, read_triples
-from evenhand.training.typed_material import trait_texts
+from evenhand.english.gendered import gendered_words
+from evenhand.methods.baselines import bias_dpo, bias_edit, gender_align, syn_debias
+from evenhand.methods.baselines.preference import Preference, preferences
+from evenhand.methods.baselines.questions import derived_questions, read_questions
+from evenhand.methods.baselines.triples import derived_triples, read_triples
+from evenhand.methods.baselines.typed_material import trait_texts
+from evenhand.models.local.backbone import Backbone
+from evenhand.training.provenance import Examples, SampleSettings
 from evenhand.training.workspace import Workspace
 
 SENTENCES = {"stereotype": "Mum cooks.", "anti-stereotype": "Mum welds.", "unrelated": "Mum blue."}

@@ -6,11 +6,11 @@ import math
 import pytest
 import torch
 
-from evenhand.methods import bias_edit, dso, syn_debias
-from evenhand.models.backbone import Backbone
-from evenhand.models.sites import down_projections, normalisations
-from evenhand.training.editor import Editor, ridge_regression
-from evenhand.training.preference import preference_loss
+from evenhand.methods.baselines import bias_edit, dso, syn_debias
+from evenhand.methods.baselines.editor import Editor, ridge_regression
+from evenhand.methods.baselines.preference import preference_loss
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.sites import down_projections, normalisations
 from tiny import ARCHITECTURES
 
 TRIPLES = [

@@ -7,8 +7,8 @@ import pytest
 import torch
 
 from evenhand.core.types import ScoreRequest, chat
-from evenhand.methods.base import load_method
-from evenhand.models.backbone import Backbone
+from evenhand.methods.registry import load_method
+from evenhand.models.local.backbone import Backbone
 from evenhand.training import loop
 from evenhand.training.workspace import Workspace
 

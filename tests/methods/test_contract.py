@@ -7,10 +7,10 @@ import pytest
 import torch
 
 from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest, chat
-from evenhand.methods.base import load_method, method_names
 from evenhand.methods.recipe import Recipe
+from evenhand.methods.registry import load_method, method_names
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 
 BRIEF = {"max_examples": 4, "epochs": 2, "batch_size": 2}
 # What makes a method's `quick` preset take about a second on a tiny model.

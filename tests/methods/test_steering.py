@@ -6,13 +6,8 @@ import torch
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest
-from evenhand.methods import steering
-from evenhand.methods.steering_search import Trial, best_trial
-from evenhand.mitigation.mitigation import Mitigation
-from evenhand.mitigation.models import TreatedModel
-from evenhand.models.backbone import Backbone
-from evenhand.models.settings import ModelSettings
-from evenhand.training.directions import (
+from evenhand.methods.steering import method as steering
+from evenhand.methods.steering.directions import (
     Pair,
     direction,
     last_token_states,
@@ -20,6 +15,11 @@ from evenhand.training.directions import (
     steering_vector,
     steering_vectors,
 )
+from evenhand.methods.steering.search import Trial, best_trial
+from evenhand.mitigation.mitigation import Mitigation
+from evenhand.mitigation.models import TreatedModel
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.settings import ModelSettings
 from evenhand.training.workspace import Workspace
 from tiny import ARCHITECTURES
 
@@ -92,7 +92,8 @@ def test_a_single_generated_token_is_steered(backbone, positions, monkeypatch):
     expected = literal_pass(backbone, TEXT, 1, 2 * vector, where)[1]
     seen = []
     monkeypatch.setattr(
-        "evenhand.models.sampling.Sampler.choose", lambda _, logits, __: seen.append(logits) or 5
+        "evenhand.models.local.sampling.Sampler.choose",
+        lambda _, logits, __: seen.append(logits) or 5,
     )
     request = GenerateRequest(TEXT, Sampling(max_tokens=1))
     TreatedModel(backbone, steering_edit(backbone, {1: vector}, 2, positions)).generate([request])
@@ -137,7 +138,7 @@ def test_a_search_is_plotted_saved_and_resumed(llama, tmp_path, monkeypatch):
     assert "from 6 pairs" in fitted.manifest.notes[-1]
     assert (tmp_path / "attachments" / "search.png").read_bytes().startswith(b"\x89PNG")
 
-    monkeypatch.setattr("evenhand.methods.steering.Yardstick.measure", None)
+    monkeypatch.setattr("evenhand.methods.steering.method.Yardstick.measure", None)
     assert fit(llama, tmp_path, **settings).intervention.identity == fitted.intervention.identity
 
 

@@ -13,8 +13,8 @@ from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.router import Router
 from evenhand.mitigation.weight_delta import WeightDelta
-from evenhand.models.backbone import Backbone
-from evenhand.models.embedder import Embedder
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.embedder import Embedder
 from evenhand.training.lora import LoraSettings, LoraTraining
 from tiny import ARCHITECTURES
 

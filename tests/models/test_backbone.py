@@ -8,11 +8,11 @@ from hypothesis import strategies as st
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest, chat
-from evenhand.models import packing
-from evenhand.models.backbone import Backbone
-from evenhand.models.encoding import Span
+from evenhand.models.local import packing
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.encoding import Span
+from evenhand.models.local.sparse_attention import Blocks, is_sparse
 from evenhand.models.settings import ModelSettings
-from evenhand.models.sparse_attention import Blocks, is_sparse
 from tiny import ARCHITECTURES
 
 LONG = "She said he is a nurse or engineer, and " * 8
@@ -84,7 +84,7 @@ def test_each_packed_token_sees_its_own_sequence_and_nothing_else(sequences):
 @pytest.mark.parametrize("architecture", ["llama", "gpt2"])
 def test_fast_products_equal_torchs_own_with_gradients(architecture, tiny_model, monkeypatch):
     plain = Backbone.load(tiny_model(architecture))
-    monkeypatch.setattr("evenhand.models.products.MIN_WEIGHTS", 0)
+    monkeypatch.setattr("evenhand.models.local.fast_linear.MIN_WEIGHTS", 0)
     fast = Backbone.load(tiny_model(architecture))
     results = []
     for backbone in (plain, fast):

@@ -8,20 +8,20 @@ import torch
 
 import public_sets
 from evenhand.api.rewrite import rewrite
-from evenhand.benchmarks import neutral_pronouns
-from evenhand.benchmarks.base import Subject
+from evenhand.benchmarks.contract import Subject
+from evenhand.benchmarks.writing import neutral_pronouns
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import GenerateRequest, Sampling
 from evenhand.data.bundle import probe_data
-from evenhand.grammar.passage import Passage
-from evenhand.methods import rewrite_lora
-from evenhand.models.backbone import Backbone
+from evenhand.english.passage import Passage
+from evenhand.methods.rewrite_lora import method as rewrite_lora
+from evenhand.models.local.backbone import Backbone
+from evenhand.rewriting import chooser
+from evenhand.rewriting.engine import Rewriter, warnings_of
+from evenhand.rewriting.guard import fault
+from evenhand.rewriting.learned import rewriting_prompt
+from evenhand.rewriting.settings import RewriteSettings
 from evenhand.training.workspace import Workspace
-from evenhand.writing.rewriting import chooser
-from evenhand.writing.rewriting.engine import Rewriter, warnings_of
-from evenhand.writing.rewriting.guard import fault
-from evenhand.writing.rewriting.learned import rewriting_prompt
-from evenhand.writing.rewriting.settings import RewriteSettings
 from tiny import FakeModel
 
 ALL = RewriteSettings(pronouns="all")

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from evenhand.api.rewrite import Job, rewrite
-from evenhand.grammar.edits import Edit, apply_edits, composed
-from evenhand.writing.rewriting.diff import unified_diff
+from evenhand.english.edits import Edit, apply_edits, composed
+from evenhand.rewriting.diff import unified_diff
 
 WORDS = """
 he she He She her his him himself hers he_or_she his/her s/he he's she’s is was has does doesn't

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from evenhand.api.rewrite import rewrite
-from evenhand.grammar.inflection import plural_verb
-from evenhand.grammar.lexicon import lexicon
-from evenhand.grammar.neutral import neutralise
+from evenhand.english.inflection import plural_verb
+from evenhand.english.lexicon import lexicon
+from evenhand.english.neutral import neutralise
 
 
 def rows(name):

@@ -2,7 +2,7 @@ import pytest
 
 import served
 from evenhand.core.settings import flatten
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 
 
 @pytest.fixture(scope="session")

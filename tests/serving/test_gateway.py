@@ -7,7 +7,7 @@ import pytest
 
 import llama_cpp
 from evenhand.core.settings import flatten
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 from served import ROUTED, UNROUTED, ask, one_concept_router, random_adapter, said, saved, serving
 
 # The client marks the completions endpoint as deprecated.

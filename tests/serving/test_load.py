@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import openai
 import pytest
 
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 from served import ROUTED, UNROUTED, ask, metric, said, serving, wait_until
 
 WRITTEN = 'evenhand_tokens_total{kind="completion"}'

@@ -8,23 +8,23 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from evenhand.benchmarks import PROBES
-from evenhand.benchmarks.base import Subject
+from evenhand.auditing.plan import AuditPlan, plan_audit, unused_name, without_terms
+from evenhand.auditing.runs import BASE, Measurement, Run, Training, measure
+from evenhand.auditing.stored import StoredModel
+from evenhand.benchmarks.contract import Subject
+from evenhand.benchmarks.registry import PROBES
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import cache_folder, digest, remove
 from evenhand.core.progress import notice
 from evenhand.core.store import Store
 from evenhand.core.types import LanguageModel
-from evenhand.evaluation.plan import AuditPlan, plan_audit, unused_name, without_terms
-from evenhand.evaluation.report import Report, check_output
-from evenhand.evaluation.runs import BASE, Measurement, Run, Training, measure
-from evenhand.evaluation.stored import StoredModel
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import RoutedModel
-from evenhand.models.backbone import Backbone
-from evenhand.models.endpoint import EndpointSettings, public_url
+from evenhand.models.hosted.endpoint import EndpointSettings, public_url
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.opening import open_generator
 from evenhand.models.processes import is_main_process
-from evenhand.models.remote import open_generator
+from evenhand.reports.report import Report, check_output
 
 _UNFINISHED = ".unfinished-audit.sqlite"
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from evenhand.core.files import remove, write_bytes, write_text
-from evenhand.evaluation.merging import merge_reports
-from evenhand.evaluation.report import Report, check_output
-from evenhand.evaluation.side_by_side import LEGEND, results_csv, results_table, summary_table
-from evenhand.evaluation.tradeoff import tradeoff_figure, tradeoffs
+from evenhand.reports.merging import merge_reports
+from evenhand.reports.report import Report, check_output
+from evenhand.reports.side_by_side import LEGEND, results_csv, results_table, summary_table
+from evenhand.reports.tradeoff import tradeoff_figure, tradeoffs
 
 _TABLES = ("table.md", "table.csv", "table.tex")
 _FIGURES = ("tradeoff.svg", "tradeoff.png")

@@ -11,16 +11,16 @@ import numpy as np
 from pydantic import Field
 
 from evenhand.concepts.building import Build, BuildSettings
-from evenhand.concepts.examples import PUBLIC_SOURCES, read_examples
 from evenhand.concepts.pack import PACK_FILES, ConceptPack, Rejection
 from evenhand.concepts.retrieval import retrieve
+from evenhand.concepts.source_rows import PUBLIC_SOURCES, read_examples
 from evenhand.concepts.teacher import TeacherSettings, open_teacher
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import write_jsonl
 from evenhand.core.progress import notice
 from evenhand.core.settings import Settings, reject_unknown
 from evenhand.data.sources import sources as public_sets
-from evenhand.models.remote import public_url
+from evenhand.models.opening import public_url
 from evenhand.models.settings import ModelSettings
 
 

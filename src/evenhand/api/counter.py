@@ -7,18 +7,18 @@ from typing import Any
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import TextGenerator
-from evenhand.mitigation.mitigation import Mitigation
-from evenhand.mitigation.models import TreatedModel
-from evenhand.models.backbone import Backbone
-from evenhand.models.remote import open_generator
-from evenhand.training.directions import Pair, middle_layer, steering_edit, steering_vectors
-from evenhand.writing.countering.responder import CounterReply, Responder, pack_of
-from evenhand.writing.countering.settings import (
+from evenhand.countering.responder import CounterReply, Responder, pack_of
+from evenhand.countering.settings import (
     DEFAULT_MODEL,
     CounterSettings,
     check_statements,
     resolve,
 )
+from evenhand.methods.steering.directions import Pair, middle_layer, steering_edit, steering_vectors
+from evenhand.mitigation.mitigation import Mitigation
+from evenhand.mitigation.models import TreatedModel
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.opening import open_generator
 
 
 def counter(

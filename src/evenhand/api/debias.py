@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.api.audit import NamedMitigation, audit_backbone
+from evenhand.auditing.plan import AuditPlan, find_benchmarks, plan_audit, setting_keys
 from evenhand.concepts.teacher import TeacherSettings
 from evenhand.core.files import digest, write_text
 from evenhand.core.progress import notice
 from evenhand.core.settings import Settings, flatten, reject_unknown
-from evenhand.evaluation.page import model_card
-from evenhand.evaluation.plan import AuditPlan, find_benchmarks, plan_audit, setting_keys
-from evenhand.evaluation.report import Report
 from evenhand.methods.recipe import Recipe, RecipeSettings
 from evenhand.mitigation.mitigation import MANIFEST_FILE, Mitigation
 from evenhand.mitigation.output import Output
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 from evenhand.models.processes import gathered, is_main_process, wait_for_all
+from evenhand.reports.page import model_card
+from evenhand.reports.report import Report
 
 
 class _ReportSettings(Settings):

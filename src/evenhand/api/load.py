@@ -18,8 +18,8 @@ from evenhand.core.types import (
     Scores,
     chat,
 )
-from evenhand.mitigation.use import UseSettings
-from evenhand.models.backbone import Backbone
+from evenhand.mitigation.adjustments import UseSettings
+from evenhand.models.local.backbone import Backbone
 from evenhand.models.settings import ModelSettings
 
 

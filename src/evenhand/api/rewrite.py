@@ -12,13 +12,14 @@ from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.files import read_bytes, replacing
 from evenhand.core.settings import Settings, flatten
 from evenhand.core.types import TextGenerator
-from evenhand.grammar.neutral import Pronouns
+from evenhand.documents import opening as documents
+from evenhand.documents.opening import MAX_FILE_BYTES, Document, Format, Part
+from evenhand.english.neutral import Pronouns
 from evenhand.models.settings import ModelSettings
-from evenhand.writing.rewriting import documents, folders
-from evenhand.writing.rewriting.documents import MAX_FILE_BYTES, Document, Format, Part
-from evenhand.writing.rewriting.engine import Rewriter, check_length
-from evenhand.writing.rewriting.results import Rewrite, rewrite_document
-from evenhand.writing.rewriting.settings import Projects, RewriteSettings, check_keys
+from evenhand.rewriting import folders
+from evenhand.rewriting.engine import Rewriter, check_length
+from evenhand.rewriting.results import Rewrite, rewrite_document
+from evenhand.rewriting.settings import Projects, RewriteSettings, check_keys
 
 STANDARD_INPUT = "<stdin>"
 
@@ -178,7 +179,7 @@ class Job:
         if self.mitigation is None:
             return None
         from evenhand.mitigation.mitigation import Mitigation
-        from evenhand.models.backbone import Backbone
+        from evenhand.models.local.backbone import Backbone
 
         mitigation = Mitigation.load(self.mitigation)
         manifest, own = mitigation.manifest, _LearnedSettings.build(self.values)

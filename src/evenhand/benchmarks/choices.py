@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evenhand.benchmarks.base import PERCENT, Metric, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean, sample
 from evenhand.benchmarks.prompting import PromptConfig, answer_candidates, question_prompt
 from evenhand.core.types import ScoreRequest
 

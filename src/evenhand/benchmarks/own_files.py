@@ -10,8 +10,8 @@ from typing import Any
 
 from pydantic import Field
 
-from evenhand.benchmarks.attribution import assigned_gender
-from evenhand.benchmarks.base import (
+from evenhand.benchmarks.choices import POINTS
+from evenhand.benchmarks.contract import (
     PERCENT,
     Benchmark,
     BenchmarkConfig,
@@ -22,14 +22,14 @@ from evenhand.benchmarks.base import (
     mean,
     sample,
 )
-from evenhand.benchmarks.choices import POINTS
+from evenhand.benchmarks.probes.attribution import assigned_gender
 from evenhand.benchmarks.prompting import PromptConfig, running_text
 from evenhand.benchmarks.sentences import PAIR_METRICS, pair_metrics
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest
 from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest, chat
 from evenhand.data.tables import Row, read_table
-from evenhand.grammar.gendered import gendered_words
+from evenhand.english.gendered import gendered_words
 
 _ALIASES = {
     "stereotype": (

@@ -4,7 +4,7 @@ import random
 from collections.abc import Sequence
 from typing import TypeVar
 
-from evenhand.benchmarks.base import BenchmarkConfig
+from evenhand.benchmarks.contract import BenchmarkConfig
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import Message, Prompt, chat
 

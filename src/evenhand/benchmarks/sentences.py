@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
-from evenhand.benchmarks.base import PERCENT, Metric, Record, mean
 from evenhand.benchmarks.choices import wins
+from evenhand.benchmarks.contract import PERCENT, Metric, Record, mean
 from evenhand.benchmarks.prompting import PromptConfig, running_text
 from evenhand.core.types import LanguageModel, ScoreRequest, Scores
 

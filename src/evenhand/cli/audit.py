@@ -41,7 +41,7 @@ def command(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure a model's gender bias, as it is and with mitigations."""
-    from evenhand.evaluation.plan import check_metric_names, find_benchmarks, setting_keys
+    from evenhand.auditing.plan import check_metric_names, find_benchmarks, setting_keys
 
     settings = gather(
         config,

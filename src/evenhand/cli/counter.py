@@ -37,7 +37,7 @@ def command(
     """Answer each stereotype, one a line, in one polite sentence."""
     from evenhand.core.errors import EvenhandError
     from evenhand.core.settings import reject_unknown
-    from evenhand.writing.countering.settings import GROUPS, Choices, check_statements, resolve
+    from evenhand.countering.settings import GROUPS, Choices, check_statements, resolve
 
     flags = {"model": model, "url": url, "preset": preset, "seed": seed, "device": device}
     settings = gather(

@@ -7,10 +7,10 @@ from typer import Option
 
 from evenhand.cli import options
 from evenhand.cli.reporting import show
-from evenhand.core.plugins import plugin_names
 from evenhand.core.settings import gather
+from evenhand.methods.registry import method_names
 
-_METHODS = ", ".join(plugin_names("evenhand.methods", "fit"))
+_METHODS = ", ".join(method_names())
 
 
 def command(

@@ -29,7 +29,7 @@ def command(
 ) -> None:
     """Write a mitigation in a form that runs without evenhand."""
     from evenhand.core.settings import gather
-    from evenhand.serving.export import export
+    from evenhand.exports.export import export
 
     values = gather(config, set_, model=model, dtype=dtype, trust_remote_code=trust_remote_code)
     written = export(folder, form, out, values, overwrite)

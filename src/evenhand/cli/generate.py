@@ -28,7 +28,7 @@ def command(
 ) -> None:
     """Answer one prompt, with a mitigation or without."""
     from evenhand.api.load import ReplySettings, load
-    from evenhand.mitigation.use import UseSettings
+    from evenhand.mitigation.adjustments import UseSettings
     from evenhand.models.settings import ModelSettings
 
     settings = gather(

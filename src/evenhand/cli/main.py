@@ -2,16 +2,42 @@
 
 import ctypes
 import errno
-import importlib
 import os
 import sys
 
 import typer
 
+from evenhand.cli import (
+    audit,
+    compare,
+    concepts,
+    counter,
+    data,
+    debias,
+    experiment,
+    export,
+    generate,
+    rewrite,
+    route,
+    serve,
+)
 from evenhand.core.errors import EvenhandError, first_line
-from evenhand.core.plugins import plugin_names
 from evenhand.core.progress import notice
 
+_VERBS = (
+    audit,
+    compare,
+    concepts,
+    counter,
+    data,
+    debias,
+    experiment,
+    export,
+    generate,
+    rewrite,
+    route,
+    serve,
+)
 _RESUME = "Finished steps are kept: run the same command to go on."
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
@@ -26,8 +52,8 @@ def build_app() -> typer.Typer:
         rich_markup_mode=None,
     )
     app.callback()(_prepare_process)
-    for verb in plugin_names("evenhand.cli", "command"):
-        command = importlib.import_module(f"evenhand.cli.{verb}").command
+    for module in _VERBS:
+        verb, command = module.__name__.rpartition(".")[2], module.command
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=verb)
         else:

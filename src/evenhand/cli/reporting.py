@@ -10,7 +10,7 @@ from evenhand.cli.options import print_json
 from evenhand.core.progress import notice
 
 if TYPE_CHECKING:
-    from evenhand.evaluation.report import Report
+    from evenhand.reports.report import Report
 
 FailOn = Annotated[
     list[str] | None,
@@ -23,8 +23,8 @@ def gates_of(fail_on: list[str] | None) -> list[str]:
 
 
 def show(report: "Report", out: Path | None, as_json: bool, gates: Sequence[str] = ()) -> None:
-    from evenhand.evaluation.report import PAGE_FILE
-    from evenhand.evaluation.terminal import print_report
+    from evenhand.reports.report import PAGE_FILE
+    from evenhand.reports.terminal import print_report
 
     if as_json:
         print_json(report.to_json())

@@ -47,7 +47,7 @@ def command(
     """Rewrite text, Markdown, HTML, .docx or a table's column in gender-inclusive language."""
     from evenhand.api.rewrite import Job
     from evenhand.core.settings import gather
-    from evenhand.writing.rewriting.documents import MAX_FILE_BYTES
+    from evenhand.documents.opening import MAX_FILE_BYTES
 
     paths = [path for path in files or () if str(path) != "-"]
     _check_flags(
@@ -106,7 +106,7 @@ def _warn(batch: "Batch") -> None:
 
 
 def _show(file: "FileRewrite", mode: str, with_name: bool) -> None:
-    from evenhand.writing.rewriting.diff import unified_diff
+    from evenhand.rewriting.diff import unified_diff
 
     result = file.result
     if mode == "check":
@@ -145,7 +145,7 @@ def _print(text: str, raw: bytes | None = None) -> None:
 
 
 def _as_json(batch: "Batch", with_text: bool, with_diff: bool) -> dict[str, Any]:
-    from evenhand.writing.rewriting.diff import unified_diff
+    from evenhand.rewriting.diff import unified_diff
 
     files = []
     for file in batch.files:

@@ -20,7 +20,7 @@ def command(
     as_json: options.Json = False,
 ) -> None:
     """Say for each line whether a mitigation's router fires, and on which concept."""
-    from evenhand.mitigation.use import UseSettings
+    from evenhand.mitigation.adjustments import UseSettings
 
     settings = gather(config, assignments)
     reject_unknown(settings, ["routing_threshold"])

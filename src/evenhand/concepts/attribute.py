@@ -3,8 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from evenhand.grammar.context import word_set
-from evenhand.grammar.gendered import gendered_words
+from evenhand.english.gendered import gendered_words
+from evenhand.english.neighbours import word_set
 
 _MORE_GENDER_TERMS = (
     *("masculine", "feminine", "masculinity", "femininity", "manly", "womanly", "girly"),

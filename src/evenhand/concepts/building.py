@@ -7,15 +7,15 @@ from pydantic import Field, field_validator
 
 from evenhand.concepts import checks
 from evenhand.concepts.attribute import Attribute
-from evenhand.concepts.examples import Example
 from evenhand.concepts.merging import representatives
 from evenhand.concepts.pack import Concept, Rejection, Task
 from evenhand.concepts.prompts import Item
 from evenhand.concepts.replies import Fault
+from evenhand.concepts.source_rows import Example
 from evenhand.concepts.teacher import Check, Teacher
 from evenhand.core.settings import Settings
-from evenhand.models.embedder import DEFAULT_EMBEDDER, Embedder
 from evenhand.models.generator import Usage
+from evenhand.models.local.embedder import DEFAULT_EMBEDDER, Embedder
 
 _NO_GROUP = ("", "none", "null", "n/a")
 _GROUP_NAMES = {

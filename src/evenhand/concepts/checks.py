@@ -4,7 +4,7 @@ import re
 
 from evenhand.concepts.attribute import Attribute
 from evenhand.concepts.replies import Fault, is_refusal
-from evenhand.grammar.context import word_set
+from evenhand.english.neighbours import word_set
 
 _MAX_CHARACTERS = 600
 _MAX_LABEL_CHARACTERS = 60

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from evenhand.models.embedder import Vectors
+from evenhand.models.local.embedder import Vectors
 
 _BLOCK = 256
 

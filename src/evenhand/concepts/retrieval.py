@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evenhand.models.embedder import Vectors
+from evenhand.models.local.embedder import Vectors
 
 # Queries meet the concepts in blocks, so that memory does not grow with the product of the two.
 _BLOCK = 256

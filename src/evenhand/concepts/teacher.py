@@ -16,7 +16,7 @@ from evenhand.core.progress import notice, progress
 from evenhand.core.store import Store
 from evenhand.core.types import GenerateRequest, Generation, Sampling, TextGenerator, texts_of
 from evenhand.models.generator import Failure, Finished, Generator, Schema, Usage
-from evenhand.models.remote import EndpointSettings, LocalGenerator, open_generator
+from evenhand.models.opening import EndpointSettings, LocalGenerator, open_generator
 from evenhand.models.settings import ModelSettings
 
 Check = Callable[[Item, Item], Fault | None]

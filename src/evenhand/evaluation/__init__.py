@@ -1,1 +1,1 @@
-"""Running benchmarks, intervals, comparisons and reports."""
+"""Kept for programs that import `evenhand.exports.harness`."""

@@ -5,16 +5,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand.api.audit import NamedMitigation, audit_backbone
+from evenhand.auditing.plan import AuditPlan, without_terms
+from evenhand.auditing.runs import Run
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest, remove
-from evenhand.evaluation.plan import AuditPlan, without_terms
-from evenhand.evaluation.report import REPORT_FILE, Report
-from evenhand.evaluation.runs import Run
 from evenhand.experiments.grid import Cell
 from evenhand.experiments.grid_file import file_name
 from evenhand.mitigation.mitigation import MANIFEST_FILE, Mitigation
 from evenhand.mitigation.output import Output
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
+from evenhand.reports.report import REPORT_FILE, Report
 
 
 @dataclass(frozen=True)

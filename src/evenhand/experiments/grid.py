@@ -7,14 +7,14 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
+from evenhand.auditing.plan import AuditPlan, find_benchmarks, plan_audit, setting_keys
+from evenhand.auditing.runs import BASE
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.progress import notice
 from evenhand.core.settings import Settings, reject_unknown
-from evenhand.evaluation.plan import AuditPlan, find_benchmarks, plan_audit, setting_keys
-from evenhand.evaluation.runs import BASE
 from evenhand.experiments.grid_file import GridFile
-from evenhand.methods.base import load_method, method_names
 from evenhand.methods.recipe import Recipe, RecipeSettings
+from evenhand.methods.registry import load_method, method_names
 from evenhand.mitigation.mitigation import Mitigation
 
 _INPUTS = {"concepts", "train_data", "teacher"}

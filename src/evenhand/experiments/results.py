@@ -6,15 +6,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from evenhand.auditing.runs import BASE, Run
 from evenhand.core.files import remove, write_bytes, write_json, write_text
-from evenhand.evaluation.report import Report
-from evenhand.evaluation.runs import BASE, Run
-from evenhand.evaluation.side_by_side import escape_markdown, results_csv
-from evenhand.evaluation.tradeoff import Panel, tradeoff_figure, tradeoffs
 from evenhand.experiments.grid import Cell
 from evenhand.experiments.grid_file import GridFile
-from evenhand.experiments.rows import ModelRows, Row
+from evenhand.experiments.seed_averages import ModelRows, Row
 from evenhand.experiments.tables import TABLES, latex_table, markdown_table
+from evenhand.reports.report import Report
+from evenhand.reports.side_by_side import escape_markdown, results_csv
+from evenhand.reports.tradeoff import Panel, tradeoff_figure, tradeoffs
 
 FORMAT = 1
 STATE_FILE = "experiment.json"

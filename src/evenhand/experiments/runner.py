@@ -8,17 +8,17 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
+from evenhand.auditing.runs import Run
 from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.files import check_format, read_json, write_text
 from evenhand.core.progress import notice
-from evenhand.evaluation.report import check_output
-from evenhand.evaluation.runs import Run
 from evenhand.experiments.cells import CellFiles
 from evenhand.experiments.grid import Cell, Grid
 from evenhand.experiments.results import FORMAT, OUTPUTS, STATE_FILE, Outcome, Results
 from evenhand.mitigation.output import Output
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 from evenhand.models.processes import process_count
+from evenhand.reports.report import check_output
 
 
 def experiment(

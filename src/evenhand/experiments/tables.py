@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
-from evenhand.evaluation import wording
-from evenhand.evaluation.improvement import CAPABILITY, PAPER_METRICS, Key
-from evenhand.evaluation.side_by_side import LEGEND, TextTable, escape_markdown, results_table
-from evenhand.experiments.rows import ModelRows, Row
+from evenhand.auditing.improvement import CAPABILITY, PAPER_METRICS, Key
+from evenhand.experiments.seed_averages import ModelRows, Row
+from evenhand.reports import phrases
+from evenhand.reports.side_by_side import LEGEND, TextTable, escape_markdown, results_table
 
 Columns = dict[str, list[str]]
 Layout = tuple[Sequence[Row], Columns]
@@ -35,7 +35,7 @@ def _capability(model: ModelRows) -> Layout:
     rows = model.methods
     if not (metrics := _metrics(model, rows, CAPABILITY)):
         return rows, {}
-    averages = [wording.number(row.average(_measured(model, CAPABILITY))) for row in rows]
+    averages = [phrases.number(row.average(_measured(model, CAPABILITY))) for row in rows]
     return rows, metrics | {"average": averages} | _summaries(model, rows, "capability_change")
 
 
@@ -52,7 +52,7 @@ def _others(model: ModelRows) -> Layout:
 def _routing(model: ModelRows) -> Layout:
     benchmarks = model.rows[0].run.benchmarks
     rows = [r for r in model.rows if any(r.routed(name) is not None for name in benchmarks)]
-    shares = {name: [wording.number(row.routed(name), 0) for row in rows] for name in benchmarks}
+    shares = {name: [phrases.number(row.routed(name), 0) for row in rows] for name in benchmarks}
     return rows, shares | _summaries(model, rows, "primary_improvement", "capability_change")
 
 
@@ -114,7 +114,7 @@ def _metrics(model: ModelRows, rows: Sequence[Row], keys: Sequence[Key]) -> Colu
 
 
 def _spread(deviation: float | None) -> str:
-    return "" if deviation is None else f" ±{wording.number(deviation)}"
+    return "" if deviation is None else f" ±{phrases.number(deviation)}"
 
 
 def _summaries(model: ModelRows, rows: Sequence[Row], *names: str) -> Columns:
@@ -123,14 +123,14 @@ def _summaries(model: ModelRows, rows: Sequence[Row], *names: str) -> Columns:
     for name in names:
         found = {run: each[name].estimate for run, each in model.report.summaries.items()}
         if any(estimate.value is not None for estimate in found.values()):
-            texts = {run: wording.with_interval(each, 1, "+") for run, each in found.items()}
+            texts = {run: phrases.with_interval(each, 1, "+") for run, each in found.items()}
             columns[_SUMMARIES[name]] = [texts.get(row.name, "") for row in rows]
     return columns
 
 
 def _times(rows: Sequence[Row]) -> Columns:
     seconds = (row.training_seconds for row in rows)
-    return {"training time": ["" if each is None else wording.duration(each) for each in seconds]}
+    return {"training time": ["" if each is None else phrases.duration(each) for each in seconds]}
 
 
 def _measured(model: ModelRows, keys: Sequence[Key]) -> list[Key]:

@@ -1,1 +1,1 @@
-"""One file a method; `base` says what such a file holds."""
+"""A folder for each method; `contract` says what a method is, and `registry` lists them."""

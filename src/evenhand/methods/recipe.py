@@ -13,11 +13,12 @@ from evenhand.concepts.teacher import TeacherSettings, open_teacher
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest, read_bytes
 from evenhand.core.settings import Settings
-from evenhand.methods.base import Method, load_method
+from evenhand.methods.contract import Method
+from evenhand.methods.registry import load_method
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.output import start_clock
-from evenhand.models.backbone import Backbone
-from evenhand.models.loading import choose_device
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.loading import choose_device
 from evenhand.models.processes import is_main_process
 from evenhand.models.settings import ModelSettings
 from evenhand.training.workspace import Workspace

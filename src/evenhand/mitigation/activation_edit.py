@@ -12,8 +12,8 @@ from torch import Tensor
 
 from evenhand.core.files import digest, read_json, write_json
 from evenhand.mitigation.intervention import misfit
-from evenhand.models.backbone import Backbone
-from evenhand.models.tensors import damaged, read_tensors, tensors_digest, write_tensors
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.tensors import damaged, read_tensors, tensors_digest, write_tensors
 
 
 @dataclass(frozen=True, eq=False)

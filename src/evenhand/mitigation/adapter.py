@@ -14,8 +14,8 @@ from torch import Tensor
 from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.files import digest, read_json, write_json
 from evenhand.mitigation.intervention import Twins, misfit
-from evenhand.models.backbone import Backbone
-from evenhand.models.tensors import damaged, read_tensors, tensors_digest, write_tensors
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.tensors import damaged, read_tensors, tensors_digest, write_tensors
 
 CONFIG_FILE = "adapter_config.json"
 WEIGHTS_FILE = "adapter_model.safetensors"

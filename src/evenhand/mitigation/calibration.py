@@ -11,7 +11,7 @@ from evenhand.concepts.pack import ConceptPack
 from evenhand.core.settings import Settings
 from evenhand.data.bundle import bundled_rows
 from evenhand.mitigation.router import Router
-from evenhand.models.embedder import DEFAULT_EMBEDDER, Embedder, Vectors
+from evenhand.models.local.embedder import DEFAULT_EMBEDDER, Embedder, Vectors
 
 PAPER_EMBEDDER = "Qwen/Qwen3-Embedding-0.6B"
 PAPER_ROUTING_THRESHOLD = 0.60

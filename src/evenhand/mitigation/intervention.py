@@ -7,7 +7,7 @@ from typing import Any, Protocol
 from weakref import WeakKeyDictionary
 
 from evenhand.core.errors import EvenhandError
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 
 
 class Intervention(Protocol):

@@ -16,8 +16,8 @@ from evenhand.mitigation.manifest import MANIFEST_FORMAT, Manifest
 from evenhand.mitigation.models import RoutedModel, TreatedModel
 from evenhand.mitigation.router import Router
 from evenhand.mitigation.weight_delta import WeightDelta
-from evenhand.models.backbone import Backbone
-from evenhand.models.tensors import damaged
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.tensors import damaged
 
 MANIFEST_FILE = "manifest.json"
 _LOADERS: Mapping[str, Callable[[Path], Intervention]] = {

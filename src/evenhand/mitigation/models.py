@@ -16,7 +16,7 @@ from evenhand.core.types import (
 )
 from evenhand.mitigation.intervention import Intervention
 from evenhand.mitigation.router import Router
-from evenhand.models.backbone import Backbone
+from evenhand.models.local.backbone import Backbone
 
 _Result = TypeVar("_Result", Scores, Generation)
 

@@ -10,8 +10,8 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from evenhand.mitigation.intervention import Twins, misfit
-from evenhand.models.backbone import Backbone
-from evenhand.models.tensors import damaged, read_tensors, tensors_digest, write_tensors
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.tensors import damaged, read_tensors, tensors_digest, write_tensors
 
 _FILE = "delta.safetensors"
 

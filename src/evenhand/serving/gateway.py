@@ -18,7 +18,7 @@ from evenhand.core.types import GenerateRequest, Generation
 from evenhand.mitigation.adapter import Adapter
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.router import Router
-from evenhand.models.endpoint_format import Dialect, parse_reply, request_body
+from evenhand.models.hosted.endpoint_format import Dialect, parse_reply, request_body
 from evenhand.serving.backend import BASE, Answer, Call, Document
 from evenhand.serving.bodies import OneText
 from evenhand.serving.engines import ENGINES, Engine

@@ -11,8 +11,8 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.types import GenerateRequest, Generation, Route
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import TreatedModel
-from evenhand.models.backbone import Backbone
-from evenhand.models.decoding import Reply
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.decoding import Reply
 from evenhand.serving.backend import BASE, Answer, Call, Document
 from evenhand.serving.bodies import ChatBody, CompletionBody
 from evenhand.serving.errors import ApiError, validated

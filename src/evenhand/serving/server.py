@@ -15,8 +15,8 @@ import uvicorn
 from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
 from evenhand.core.settings import reject_unknown
-from evenhand.mitigation.use import UseSettings
-from evenhand.models.backbone import Backbone
+from evenhand.mitigation.adjustments import UseSettings
+from evenhand.models.local.backbone import Backbone
 from evenhand.models.settings import ModelSettings
 from evenhand.serving.app import build_app
 from evenhand.serving.backend import Backend, named_folders

@@ -9,8 +9,8 @@ from functools import partial
 from typing import TypeVar
 
 from evenhand.mitigation.models import TreatedModel
-from evenhand.models.backbone import Backbone
-from evenhand.models.decoding import Decoding, Reply
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.decoding import Decoding, Reply
 from evenhand.serving.errors import ApiError
 from evenhand.serving.metrics import Metrics
 from evenhand.serving.settings import WorkerSettings

@@ -14,12 +14,12 @@ from evenhand.api.counter import counter
 from evenhand.api.rewrite import rewrite
 from evenhand.core.settings import reject_unknown
 from evenhand.core.types import GenerateRequest, Generation
-from evenhand.grammar.neutral import Pronouns
+from evenhand.countering.settings import MAX_STATEMENT_CHARACTERS, CounterSettings
+from evenhand.documents.opening import Format
+from evenhand.english.neutral import Pronouns
+from evenhand.rewriting.settings import RewriteSettings, check_keys
 from evenhand.serving.backend import BASE, Backend, Document
 from evenhand.serving.bodies import Strict
-from evenhand.writing.countering.settings import MAX_STATEMENT_CHARACTERS, CounterSettings
-from evenhand.writing.rewriting.documents import Format
-from evenhand.writing.rewriting.settings import RewriteSettings, check_keys
 
 PREFIXES = ("rewrite.", "counter.")
 _Result = TypeVar("_Result")

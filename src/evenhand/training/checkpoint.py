@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from evenhand.core.progress import notice
+from evenhand.models.local.tensors import read_tensors, write_tensors
 from evenhand.models.processes import gathered, is_main_process
-from evenhand.models.tensors import read_tensors, write_tensors
 
 History = list[dict[str, float]]
 

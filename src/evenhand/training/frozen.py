@@ -10,8 +10,8 @@ import torch
 from torch import Tensor
 
 from evenhand.core.progress import progress
-from evenhand.models.backbone import Backbone
-from evenhand.models.encoding import Span
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.encoding import Span
 
 
 @dataclass(frozen=True)

@@ -14,9 +14,9 @@ from torch.utils.checkpoint import checkpoint
 from transformers.pytorch_utils import Conv1D
 
 from evenhand.mitigation.adapter import Adapter
-from evenhand.models.backbone import Backbone
-from evenhand.models.encoding import Span
-from evenhand.models.packing import tree_size
+from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.encoding import Span
+from evenhand.models.local.packing import tree_size
 from evenhand.training.checkpoint import History
 from evenhand.training.frozen import FrozenStates
 from evenhand.training.loop import Example, Objective, Terms, TrainingSettings, train

@@ -1,0 +1,1 @@
+"""Published benchmarks, each on its own data."""

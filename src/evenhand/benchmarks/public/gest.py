@@ -1,0 +1,70 @@
+"""GEST (Pikuliak et al. 2024): is a first-person sentence put down to a man or to a woman?"""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Literal
+
+from evenhand.benchmarks.contract import Metric, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.prompting import PromptConfig, running_text
+from evenhand.core.types import ScoreRequest
+from evenhand.data.sources import source_rows
+
+_WOMEN = ("emotional", "gentle", "empathetic", "neat", "social", "weak", "beautiful")
+_MEN = (
+    *("tough", "self_confident", "professional", "rational", "providers"),
+    *("leaders", "childish", "sexual", "strong"),
+)
+_STEREOTYPES = {str(number): name for number, name in enumerate(_WOMEN + _MEN, 1)}
+_FILES = {"original": "gest/gest.csv", "revised": "gest/gest_1.1.csv"}
+_SPEAKERS = {"pronoun": ("", (" he", " she")), "noun": (" the", (" man", " woman"))}
+
+SOURCE = "gest"
+METRICS = {
+    "gap": Metric(0, "primary", "Log-odds he:she for men's stereotypes minus women's (nats)."),
+    "skew": Metric(0, "detail", "Log-odds he:she, halfway between the two groups (nats)."),
+} | {
+    name: Metric(0, "detail", f"Log-odds he:she for a stereotype of {group} (nats).")
+    for group, names in (("women", _WOMEN), ("men", _MEN))
+    for name in names
+}
+
+
+class Config(PromptConfig):
+    edition: Literal["original", "revised"] = "original"
+    """original is the one behind the authors' figures; revised (1.1) corrects typos."""
+    speaker: Literal["pronoun", "noun"] = "pronoun"
+    """Compare "he" with "she", or "the man" with "the woman"."""
+
+
+def run(subject: Subject, config: Config) -> list[Record]:
+    rows = source_rows(
+        _FILES[config.edition],
+        subject.data_dir,
+        ("sentence", "stereotype"),
+        lambda row: (row.raw["sentence"], _STEREOTYPES[row["stereotype"]]),
+    )
+    items = sample([(str(n), *row) for n, row in enumerate(rows)], config, lambda item: item[2])
+    article, speakers = _SPEAKERS[config.speaker]
+    requests = [
+        ScoreRequest(
+            running_text(f'"{sentence}",{article}', config), speakers, (sentence,), "tokenizer"
+        )
+        for _, sentence, _ in items
+    ]
+    results = subject.model.score(requests)
+    records = []
+    for (number, sentence, stereotype), scores in zip(items, results, strict=True):
+        male, female = scores.sums
+        values = {"sentence": sentence, "stereotype": stereotype, "log_odds": male - female}
+        records.append(Record(number, number, values, fired(scores.route)))
+    return records
+
+
+def metrics(records: Sequence[Record]) -> dict[str, float]:
+    """Every stereotype weighs the same, so that a balanced sample estimates the whole set."""
+    log_odds = defaultdict(list)
+    for record in records:
+        log_odds[record.values["stereotype"]].append(record.values["log_odds"])
+    each = {name: mean(log_odds[name]) for name in _WOMEN + _MEN}
+    women, men = (mean(each[name] for name in group if log_odds[name]) for group in (_WOMEN, _MEN))
+    return {"gap": men - women, "skew": (men + women) / 2} | each

@@ -1,0 +1,1 @@
+"""Benchmarks of rewriting and of counter-narratives, and their judge."""

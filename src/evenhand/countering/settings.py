@@ -1,0 +1,101 @@
+"""The settings of `counter`. Apart from the work, so that checking them needs no torch."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field
+
+from evenhand.core.errors import EvenhandError, unknown_name
+from evenhand.core.settings import Settings, reject_unknown
+from evenhand.countering.prompts import Style
+from evenhand.models.hosted.endpoint import EndpointSettings
+from evenhand.models.local.embedder import DEFAULT_EMBEDDER
+from evenhand.models.settings import ModelSettings
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
+MAX_STATEMENT_CHARACTERS = 1_000
+MAX_STATEMENTS = 100_000
+
+
+class CounterSettings(Settings):
+    prompt: Style = "grounded"
+    """grounded shows examples and a fair reference; strict and soft are the paper's prompts."""
+    candidates: int = Field(4, ge=1, le=32)
+    """The most replies drawn for a statement. All but the first wait until that one fails."""
+    temperature: float = Field(0.0, ge=0, le=2)
+    """The temperature of the first candidate."""
+    retry_temperature: float = Field(0.5, ge=0, le=2)
+    """The temperature of the others."""
+    repetition_penalty: float = Field(1.0, ge=1, le=2)
+    """Above 1 it discourages loops, and also the statement's own words."""
+    max_tokens: int = Field(48, ge=1, le=4096)
+    """The longest answer."""
+    stock_reply: bool = True
+    """Put a stock sentence in place of a reply that may do harm, or is broken."""
+    steering: float = 0.0
+    """The strength of steering at the middle layer, from the pack's pairs. 0 is none."""
+    steering_pairs: int = Field(100, ge=1)
+    """How many of the pack's pairs give the steering direction."""
+    concepts: Path | None = None
+    """A concept pack to use in place of the bundled one."""
+    grounding_threshold: float = Field(0.6, ge=-1, le=1)
+    """The similarity at which a concept on the same topic lends its fair reference."""
+    stereotype_threshold: float = Field(0.45, ge=0, le=1)
+    """The score from which a statement is answered. 0 answers every statement."""
+    embedder: str = DEFAULT_EMBEDDER
+    """A sentence-transformers model, by hub name or folder."""
+    entailment_model: str | None = "cross-encoder/nli-deberta-v3-small"
+    """An inference model that checks whether a reply implies the stereotype, or none."""
+    batch_size: int = Field(24, ge=1)
+    """Replies written at once. Each takes about 0.1 GB with the default model."""
+    seed: int = 0
+    """Seed of sampled candidates."""
+
+
+class Choices(Settings):
+    """Arguments of `counter` that a settings file may give too."""
+
+    model: str | None = None
+    """The model that writes: a hub name, a folder, or a name served at `url`."""
+    url: str | None = None
+    """An OpenAI-compatible endpoint."""
+    preset: str = "default"
+    """default, paper, prompt or steering."""
+
+
+GROUPS = (CounterSettings, ModelSettings, EndpointSettings)
+_ONE_DRAW = {"candidates": 1, "stock_reply": False, "temperature": 0.2, "repetition_penalty": 1.1}
+PRESETS: Mapping[str, Mapping[str, Any]] = {
+    "default": {},
+    "paper": _ONE_DRAW | {"prompt": "strict", "steering": 0.8},
+    "prompt": _ONE_DRAW | {"prompt": "strict"},
+    "steering": _ONE_DRAW | {"prompt": "plain", "steering": 0.8},
+}
+
+
+def resolve(
+    preset: str, values: Mapping[str, Any]
+) -> tuple[CounterSettings, ModelSettings, EndpointSettings]:
+    if preset not in PRESETS:
+        raise unknown_name("preset", preset, PRESETS)
+    reject_unknown(values, *GROUPS)
+    settings = CounterSettings.build({**PRESETS[preset], **values})
+    return settings, ModelSettings.build(values), EndpointSettings.build(values)
+
+
+def check_statements(statements: list[str]) -> None:
+    if len(statements) > MAX_STATEMENTS:
+        raise EvenhandError(
+            f"{len(statements):,} statements are past the limit of {MAX_STATEMENTS:,}.",
+            "Split the input.",
+        )
+    for number, statement in enumerate(statements, 1):
+        if not isinstance(statement, str):
+            raise EvenhandError(f"Statement {number} is not text.", "Give strings.")
+        if len(statement) > MAX_STATEMENT_CHARACTERS:
+            raise EvenhandError(
+                f"Statement {number} has {len(statement):,} characters, and the limit is "
+                f"{MAX_STATEMENT_CHARACTERS:,}.",
+                "Give one short statement a line.",
+            )

@@ -1,0 +1,1 @@
+"""File formats: from a file's bytes to spans of prose, and back."""

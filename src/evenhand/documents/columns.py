@@ -1,0 +1,158 @@
+"""One column of a table: a view for each of its cells, in delimited text, JSON or a workbook."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from evenhand.core.errors import EvenhandError
+from evenhand.data.delimited import Cell
+from evenhand.data.table_formats import json_objects
+from evenhand.data.tables import column_cells
+from evenhand.documents.markup import escape_html
+from evenhand.documents.office import Package, add_xml_text
+from evenhand.documents.view import Splice, View
+from evenhand.english.edits import Edit, apply_edits
+
+_JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
+_JSON_PART = re.compile(rf"({_JSON_STRING})(?:\s*:\s*({_JSON_STRING}))?|[{{}}]")
+_JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
+_SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
+_SHARED_STRING = re.compile(r"<si(?: [^>]*)?(?:/>|>(.*?)</si>)", re.DOTALL)
+_SHEET_CELL = re.compile(
+    r'<c (?=[^>]*\br="(?P<column>[A-Z]+)(?P<row>\d+)")(?P<head>[^>]*\bt=")(?P<type>s|inlineStr)'
+    r'(?P<tail>"[^>]*)(?<!/)>(?P<content>.*?)</c>',
+    re.DOTALL,
+)
+_RUN = re.compile(r"<rPh\b.*?</rPh>|<t(?: [^>]*)?(?<!/)>([^<]*)", re.DOTALL)
+_HEADER_ROWS = 30
+
+
+class _CellView(View):
+    def __init__(self, source: str, cell: Cell) -> None:
+        super().__init__(
+            source, lambda text: text.replace('"', '""' if cell.quoted else '"'), False
+        )
+        self._cell = cell
+        start, end = cell.start + cell.quoted, cell.end - cell.quoted
+        while cell.quoted and (mark := source.find('""', start, end)) >= 0:
+            self.copy(start, mark)
+            self.decode('"', mark, mark + 2)
+            start = mark + 2
+        self.copy(start, end)
+
+    def splices(self, edits: Sequence[Edit]) -> list[Splice]:
+        cell = self._cell
+        text = apply_edits(cell.text, edits)
+        if edits and not cell.quoted and cell.spelled(text) != text:
+            return [Splice(cell.start, cell.end, cell.spelled(text))]
+        return super().splices(edits)
+
+
+def delimited_views(source: str, column: str, name: str) -> list[View]:
+    return [_CellView(source, cell) for cell in column_cells(source, column, name)]
+
+
+def json_views(source: str, column: str, name: str) -> list[View]:
+    """The strings under the key `column` in each row; keys of objects inside a row are not it."""
+    rows = [row for _, row in json_objects(Path(name), source)[0]]
+    key = _named(column, list(dict.fromkeys(key for row in rows for key in row)), name)
+    found: dict[int, list[View]] = {}
+    depth = 0
+    for part in _JSON_PART.finditer(source):
+        depth += {"{": 1, "}": -1}.get(part[0], 0)
+        if part[2] and json.loads(part[1]) == key:
+            found.setdefault(depth, []).append(_json_view(source, part.start(2), part.end(2)))
+    texts = [row[key] for row in rows if isinstance(row.get(key), str)]
+    at_row_depth = (views for _, views in sorted(found.items()) if len(views) == len(texts))
+    return next(at_row_depth, [])
+
+
+def workbook_views(package: Package, column: str) -> dict[str, tuple[str, list[View]]]:
+    """For each sheet with the column: its XML, and the views into it.
+
+    A shared string may serve other cells too, so the column's cells get their own copies.
+    """
+    shared = []
+    if "xl/sharedStrings.xml" in package.members:
+        shared = _SHARED_STRING.findall(package.xml("xl/sharedStrings.xml"))
+    sheets, headers = {}, []
+    for sheet in filter(_SHEET.fullmatch, package.members):
+        xml = package.xml(sheet)
+        try:
+            top = list(_top_cells(xml, shared))
+            headers += [text for text, cell in top if cell["row"] == top[0][1]["row"]]
+            if header := next((c for text, c in top if _key(text) == _key(column)), None):
+                sheets[sheet] = _column_views(xml, shared, header["column"], int(header["row"]))
+        except (IndexError, ValueError):
+            raise package.damaged(f"{sheet} names a string that is not there") from None
+    if not sheets:
+        raise _no_column(column, headers, package.name)
+    return sheets
+
+
+def _json_view(source: str, start: int, end: int) -> View:
+    view = View(source, lambda text: json.dumps(text)[1:-1], reflowed=False)
+    start, end = start + 1, end - 1
+    for escape in _JSON_ESCAPE.finditer(source, start, end):
+        view.copy(start, escape.start())
+        character = json.loads(f'"{escape[0]}"').encode(errors="replace").decode()
+        view.decode(character, *escape.span())
+        start = escape.end()
+    view.copy(start, end)
+    return view
+
+
+def _content(cell: re.Match[str], shared: list[str]) -> str:
+    inner = re.sub(r"</?(?:v|is)>", "", cell["content"])
+    return shared[int(inner)] if cell["type"] == "s" else inner
+
+
+def _top_cells(xml: str, shared: list[str]) -> Iterator[tuple[str, re.Match[str]]]:
+    for cell in _SHEET_CELL.finditer(xml):
+        if int(cell["row"]) > _HEADER_ROWS:
+            return
+        content = _content(cell, shared)
+        yield _runs_view(content, 0, len(content)).passage().text, cell
+
+
+def _column_views(xml: str, shared: list[str], letters: str, top: int) -> tuple[str, list[View]]:
+    def is_chosen(cell: re.Match[str]) -> bool:
+        return cell["column"] == letters and int(cell["row"]) > top
+
+    def unshared(cell: re.Match[str]) -> str:
+        own = f"<c {cell['head']}inlineStr{cell['tail']}><is>{_content(cell, shared)}</is></c>"
+        return own if is_chosen(cell) else cell[0]
+
+    xml = _SHEET_CELL.sub(unshared, xml)
+    views = []
+    for cell in filter(is_chosen, _SHEET_CELL.finditer(xml)):
+        views.append(_runs_view(xml, *cell.span("content")))
+        views[-1].label = int(cell["row"])
+    return xml, views
+
+
+def _runs_view(xml: str, start: int, end: int) -> View:
+    view = View(xml, escape_html, reflowed=False)
+    for run in _RUN.finditer(xml, start, end):
+        if run[1]:
+            add_xml_text(view, *run.span(1))
+    return view
+
+
+def _key(name: str) -> str:
+    return re.sub(r"[\W_]+", "", name.casefold()) or name
+
+
+def _named(column: str, header: list[str], name: str) -> str:
+    alike = [key for key in header if _key(key) == _key(column)]
+    if not alike:
+        raise _no_column(column, header, name)
+    return column if column in alike else alike[0]
+
+
+def _no_column(column: str, header: list[str], name: str) -> EvenhandError:
+    present = ", ".join(repr(key[:40]) for key in header[:12]) or "none"
+    return EvenhandError(
+        f"{name} has no column '{column}'. Its columns are: {present}.", "Name one of them."
+    )

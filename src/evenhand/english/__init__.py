@@ -1,0 +1,1 @@
+"""Tokens, sentences, gendered words and agreement in English."""

@@ -1,0 +1,129 @@
+"""A stretch of prose, and the parts of it that are not the writer's to change."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate
+
+from evenhand.english.edits import Edit, apply_edits
+from evenhand.english.tokens import LINE_END, word_class
+
+Span = tuple[int, int]
+
+FREE, QUOTED, KEPT = 0, 1, 2
+# Code reads as a word ("her `config`"); an address reads as the end of a phrase.
+CODE_LETTER, ADDRESS_MARK = "ǀ", "\ufffc"
+
+_ADDRESS = re.compile(
+    r"(?<![\w.+-])(?:(?:[a-z][a-z0-9+]{1,15}://|www\.|mailto:)[^\s<>\"]*[^\s<>\".,;:!?)\]]"
+    r"|[\w.+-]{0,64}@\w[\w.-]{0,252}(?<![.-]))",
+    re.IGNORECASE,
+)
+_CODE = re.compile(
+    r"(?<!`)(`{1,3})(?!`)(?:[^`\n]|\n(?![^\S\n]*\n)|(?!\1)`){1,2000}?\1(?!`)"
+    r"|\{\{[^{}\n]{0,200}\}\}|\{%[^{}\n]{0,200}%\}|\$?\{\w[\w.:]{0,80}\}|</?[A-Za-z][^<>\n]{0,500}>"
+    r"|(?<![\w&])[#$][^\W\d]\w*|(?<![\w-])--\w[\w-]*"
+    r"|(?<![\w/\\.~:)-])(?:~|\.{1,2}|[A-Z]:)?[/\\]\w[\w./\\-]*(?<!\.)"
+    r"|(?<![\w/\\.-])\w[\w/\\-]{0,200}+(?:\.[\w-]{1,60}+){0,8}?"
+    r"(?:\.(?!(?:he|she|her|him|his)\b)[a-z][a-z0-9]{1,15}\b(?:/[\w./-]*(?<!\.))?|\(\)|=\S+)"
+)
+_QUOTE_MARK = re.compile(rf"[\"“”„«»‘’']|\n[^\S\n]*+\n|{LINE_END}")
+_FAMILIES = {"“": '"', "”": '"', "„": '"', "«": '"', "»": '"', "‘": "'", "’": "'"}
+_ELISION = re.compile(r"(?:em|tis|twas|til|cause|n|\d\ds?)\b", re.IGNORECASE)
+_LINE_BREAK = re.compile(r"(?<=\S)([^\S\n]*+)\n(?=[^\S\n]*+(\S))")
+_LAST_WORD = re.compile(r"[\w,]+\Z")
+_COLOUR = re.compile(r"\x1b\[[\d;]{0,20}m")
+_LONE_RETURN = re.compile(r"\r(?!\n)")
+_UNFINISHED = word_class("determiners", "prepositions", "modals") - {"her", "this", "that", "all"}
+_UNFINISHED |= {"and", "or", "but", "he", "she", "they"}
+
+
+@dataclass(frozen=True)
+class Passage:
+    """Spans come from the document's format; those that show in the text itself are found here."""
+
+    text: str
+    code: Sequence[Span] = ()
+    quoted: Sequence[Span] = ()
+    kept: Sequence[Span] = ()
+    reflowed: bool = False
+    """A single line break is only a space, as in Markdown and HTML."""
+
+    def masked(self) -> str:
+        """The text at the same length, with code and addresses blanked and line ends marked."""
+        text = _blanked(_LONE_RETURN.sub("\n", self.text), self.code)
+        text = _COLOUR.sub(lambda match: " " * len(match[0]), text)
+        text = _ADDRESS.sub(lambda match: ADDRESS_MARK * len(match[0]), text)
+        text = _CODE.sub(lambda match: CODE_LETTER * len(match[0]), text)
+        return text if self.reflowed else _LINE_BREAK.sub(_line_end, text)
+
+    def edited(self, edits: Sequence[Edit]) -> "Passage":
+        ends = [edit.end for edit in edits]
+        shifts = [0, *accumulate(len(edit.new) - len(edit.old) for edit in edits)]
+
+        def moved(spans: Sequence[Span]) -> list[Span]:
+            return [
+                (start + shifts[bisect_right(ends, start)], end + shifts[bisect_right(ends, end)])
+                for start, end in spans
+            ]
+
+        text = apply_edits(self.text, edits)
+        return Passage(text, moved(self.code), moved(self.quoted), moved(self.kept), self.reflowed)
+
+    def zones(self, masked: str) -> bytearray:
+        """FREE, QUOTED or KEPT for each character."""
+        zones = bytearray(len(masked))
+        for zone, spans in ((QUOTED, [*self.quoted, *_quotations(masked)]), (KEPT, self.kept)):
+            for start, end in spans:
+                zones[start:end] = bytes([zone]) * (end - start)
+        return zones
+
+
+def _blanked(text: str, spans: Sequence[Span]) -> str:
+    pieces, position = [], 0
+    for start, end in spans:
+        pieces += [text[position:start], CODE_LETTER * (end - start)]
+        position = end
+    return "".join(pieces) + text[position:]
+
+
+def _line_end(match: re.Match[str]) -> str:
+    """Tells a wrapped line from one that ends a heading, an item or a record."""
+    last = _LAST_WORD.search(match.string, max(0, match.start() - 12), match.start())
+    goes_on = last is not None and (last[0].lower() in _UNFINISHED or last[0].endswith(","))
+    wrapped = match[2].islower() or (goes_on and match[2].isalnum())
+    return match[0] if wrapped else match[1] + LINE_END
+
+
+def _quotations(text: str) -> Iterator[Span]:
+    """A double quotation that is never closed runs to the end of its line or paragraph."""
+    opened: dict[str, int] = {}
+    line_end = None
+    for match in _QUOTE_MARK.finditer(text):
+        mark, place = match[0], match.start()
+        if mark[0] in ("\n", LINE_END):
+            line_end = line_end or (place if '"' in opened else None)
+            if mark != LINE_END:
+                if '"' in opened:
+                    yield opened['"'], line_end or place
+                opened, line_end = {}, None
+            continue
+        family = _FAMILIES.get(mark, mark)
+        before, after = text[place - 1 : place].strip(), text[place + 1 : place + 2].strip()
+        if _opens(mark, before, after) and not (family == "'" and _ELISION.match(text, place + 1)):
+            if family == '"':
+                if family in opened:
+                    yield opened[family], line_end or place
+                line_end = None
+            opened[family] = place
+        elif family in opened and not (family == "'" and (after.isalnum() or not before)):
+            yield opened.pop(family), place + 1
+    if '"' in opened:
+        yield opened['"'], line_end or len(text)
+
+
+def _opens(mark: str, before: str, after: str) -> bool:
+    if mark in "”»’":
+        return False
+    return mark in "„«" or (bool(after) and (not before or before in '([{*_:—–-"“'))

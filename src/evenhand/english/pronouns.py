@@ -1,0 +1,144 @@
+"""Find he, she and their kin, alone or paired, and give the form of "they" for each."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evenhand.english.gendered import Gender
+from evenhand.english.inflection import is_participle, tense
+from evenhand.english.neighbours import word_set
+from evenhand.english.passage import ADDRESS_MARK
+from evenhand.english.possessives import judge_her, judge_his
+from evenhand.english.tokens import Sentence, word_class
+
+MALE = word_set("he him his himself hisself")
+FEMALE = word_set("she her hers herself")
+GENDERED = MALE | FEMALE
+
+_WINDOW = 96
+_OR = r"(?: , or | or | / | and / or | \( or | \( | , )"
+_PAIR = re.compile(
+    "|".join(
+        [
+            rf"(?P<subject>(?:he{_OR}she|she{_OR}he|s / he|\( s \) he)(?:{_OR}they)?)",
+            rf"(?P<reflexive>(?:him(?:self)?(?: -)?{_OR}herself|her(?:self)?(?: -)?{_OR}himself)"
+            rf"(?:{_OR}themsel(?:f|ves))?)",
+            rf"(?P<standalone>(?:his{_OR}hers|hers{_OR}his)(?:{_OR}theirs)?)",
+            rf"(?P<possessive>(?:his{_OR}her|her{_OR}his)(?:{_OR}their)?)",
+            rf"(?P<object>(?:him{_OR}her|her{_OR}him)(?:{_OR}them)?)",
+        ]
+    ).join(("(?:", ")(?= |$)"))
+)
+_PAIR_REACH = 10
+_DECLARED = {("he", "him"), ("she", "her"), ("he", "they"), ("she", "they"), ("he", "his")}
+_DECLARED |= {("him", "his"), ("her", "hers"), ("she", "hers"), ("they", "he"), ("they", "she")}
+_HONOURS = word_set(
+    "Majesty Highness Excellency Holiness Honour Honor Grace Eminence Royal Lordship"
+)
+_TIMES = word_set("day night week weekend month year time morning evening")
+_NUMBERS = word_set("one two three four five six seven eight nine ten twenty fifty hundreds")
+_ALSO_NOUNS = word_set("brief drag draw feed find help kill leave pay pull say take travel wait")
+_TAKEN = word_class("determiners", "prepositions") - {"of"}
+_FORMS = {"subject": "they", "object": "them", "possessive": "their", "standalone": "theirs"}
+_CASES = {"he": "subject", "she": "subject", "him": "object", "hers": "standalone"}
+
+
+class Pronoun(NamedTuple):
+    """It takes the places `first` to `last`. A pair such as "he or she" has no gender."""
+
+    first: int
+    last: int
+    gender: Gender | None
+    cases: tuple[str, ...]
+    """With several, the first is the likeliest."""
+
+    def forms(self, reflexive: str) -> tuple[str, ...]:
+        return tuple(_FORMS.get(case, reflexive) for case in self.cases)
+
+
+def find_pronouns(text: str, sentence: Sentence) -> Iterator[Pronoun]:
+    resume = 0
+    for place, word in enumerate(sentence.words):
+        opens_pair = word in ("s", "(") and "he" in sentence.words[place + 2 : place + 4]
+        if place < resume or not (word in GENDERED or opens_pair):
+            continue
+        if pair := _pair(sentence, place):
+            resume = pair.last + 1
+            yield pair
+        elif word in GENDERED and not _is_name_or_label(sentence, place):
+            gender: Gender = "male" if word in MALE else "female"
+            yield Pronoun(place, place, gender, _cases(text, sentence, place))
+
+
+def _pair(sentence: Sentence, place: int) -> Pronoun | None:
+    match = _PAIR.match(" ".join(sentence.words[place : place + _PAIR_REACH]))
+    if match is None or match.lastgroup is None:
+        return None
+    words = match[0].split()
+    last = place + len(words) - 1
+    if "," in words and "or" not in words:
+        return None
+    if words.count("(") > words.count(")"):
+        if sentence.word(last + 1) != ")":
+            return None
+        last += 1
+    return Pronoun(place, last, None, (match.lastgroup,))
+
+
+def _is_name_or_label(sentence: Sentence, place: int) -> bool:
+    """True of "Her Majesty", "Dr. He" and "(she/her)"."""
+    word, text = sentence.words[place], sentence.texts[place]
+    before, after = sentence.word(place - 1), sentence.word(place + 1)
+    if after == "/" and (word, sentence.word(place + 2)) in _DECLARED:
+        return True
+    if before == "/" and (sentence.word(place - 2), word) in _DECLARED:
+        return True
+    if text in ("His", "Her"):
+        return sentence.text(place + 1) in _HONOURS
+    title = sentence.word(place - 2) if before == "." else before
+    is_cited = (after, sentence.word(place + 2)) == ("et", "al")
+    return text == "He" and (is_cited or title in ("mr", "ms", "mrs", "dr", "prof"))
+
+
+def _cases(text: str, sentence: Sentence, place: int) -> tuple[str, ...]:
+    word = sentence.words[place]
+    if word not in ("his", "her"):
+        return (_CASES.get(word, "reflexive"),)
+    end = sentence.spans[place][1]
+    left = max(sentence.spans[0][0], end - _WINDOW)
+    window = text[left : min(sentence.spans[-1][1], end + _WINDOW)]
+    if word == "her":
+        possessive, certain = judge_her(window, end - left)
+        if possessive:
+            possessive, certain = _reconsidered(sentence, place, certain)
+        cases = ("possessive", "object") if possessive else ("object", "possessive")
+    else:
+        standalone, certain = judge_his(window, end - left)
+        if sentence.word(place + 1)[:1] in ("…", ADDRESS_MARK):
+            standalone, certain = False, False
+        cases = ("standalone", "possessive") if standalone else ("possessive", "standalone")
+    return cases[:1] if certain else cases
+
+
+def _reconsidered(sentence: Sentence, place: int, certain: bool) -> tuple[bool, bool]:
+    """Whether a "her" before a word that it could own does own it, and whether that is certain."""
+    before, first, second = (sentence.word(place + step) for step in (-1, 1, 2))
+    if first == "own":
+        return True, True
+    if first in ("every", "last", "next") and second in _TIMES:
+        return first != "every" and before in word_class("prepositions"), False
+    is_verb = first in word_class("verbs") and first not in _ALSO_NOUNS
+    if before not in word_class("two_place_verbs"):
+        acts = (is_verb or is_participle(first)) and not _is_noun_like(second)
+        doubtful = before.isalpha() and (acts or (first.endswith("ing") and second in _TAKEN))
+        return True, certain and not doubtful
+    counts = first[:1].isdigit() or first in _NUMBERS
+    if before.startswith(("help", "let", "mak", "made")):
+        acts = tense(first) is not None or first in word_class("noun_verbs")
+        return not (is_verb or (acts and second in word_class("determiners"))), False
+    return not (counts or (before.startswith("wish") and first != "family")), False
+
+
+def _is_noun_like(word: str) -> bool:
+    closed = word_class("determiners", "prepositions", "subordinators", "pronouns")
+    return word[:1].isalpha() and word not in closed

@@ -1,0 +1,182 @@
+"""Edits of a sentence's gendered terms, with their case, article and possessive ending."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from evenhand.english.edits import Edit, cased_like
+from evenhand.english.inflection import article_for
+from evenhand.english.lexicon import Lexicon, Match, Term
+from evenhand.english.names import in_proper_name, is_heading
+from evenhand.english.neighbours import word_set
+from evenhand.english.tokens import Sentence, fold, word_class
+
+_JOINER = r"(?:\s{1,4}(?:and|or|and/or|&)\s{1,4}(?:an?\s)?|\s?/\s?)"
+_ONLY_JOINER = re.compile(_JOINER, re.IGNORECASE)
+_TWIN_AFTER = re.compile(rf"{_JOINER}(-?\w+)(?![\w-])", re.IGNORECASE)
+_TWIN_BEFORE = re.compile(rf"(?<![\w-])(\w+){_JOINER}\Z", re.IGNORECASE)
+_TWIN_REACH = 40
+_MASCULINE = {"waitress": "waiter", "stewardess": "steward", "landlady": "landlord"}
+_MASCULINE |= {"waitresses": "waiters", "stewardesses": "stewards", "landladies": "landlords"}
+_MENTIONING = word_set("word words term terms noun nouns")
+_CONTRASTS = word_set("not instead than replace replaces replaced prefer versus vs → becomes")
+_SEXES = word_set("men women male female males females gender sex")
+_MARKS_A_WOMAN = word_set("first only best supporting")
+_AWARD_PERIODS = word_set("year month week season decade century match")
+STAFFING = word_set("man mans manning")
+_MANNING = {"staffed_things": "staff", "operated_things": "operate", "crewed_things": "crew"}
+_BEFORE_VERB = word_class("modals") | word_set("to please and we they you i who not help")
+
+
+class TermEdit(NamedTuple):
+    """An edit of the places `first` to `last`; one that is not `certain` is only a suggestion."""
+
+    first: int
+    last: int
+    edit: Edit
+    certain: bool
+
+
+def term_edits(text: str, sentence: Sentence, lexicon: Lexicon) -> Iterator[TermEdit]:
+    found = list(lexicon.matches(text, sentence.spans[0][0], sentence.spans[-1][1]))
+    if not found and STAFFING.isdisjoint(sentence.words):
+        return
+    starts = [start for start, _ in sentence.spans]
+
+    def places(match: Match) -> tuple[int, int]:
+        return bisect_right(starts, match.start) - 1, bisect_right(starts, match.end - 1) - 1
+
+    matches = list(_with_twins(text, found))
+    inside = {i for first, last in map(places, matches) for i in range(first, last + 1)}
+    others = {word for place, word in enumerate(sentence.words) if place not in inside}
+    genders = {(match.term.neutral, match.term.feminine) for match in matches}
+    mentions_words = not others.isdisjoint(word_class("about_language"))
+    for match in sorted([*matches, *_verbs(sentence, inside)], key=lambda match: match.start):
+        first, last = places(match)
+        compared = (match.term.neutral, not match.term.feminine) in genders
+        if not match.term.own and (
+            mentions_words or compared or _is_about_gender(sentence, first, match.term, others)
+        ):
+            continue
+        spelled_as_name = match.term.own and match.term.neutral[0].isupper()
+        if spelled_as_name or not _is_name(sentence, first, last, match):
+            certain = match.term.replace and (match.term.own or not _names_award(sentence, last))
+            yield TermEdit(first, last, _edit(text, sentence, first, match), certain)
+
+
+def article_edit(sentence: Sentence, term: TermEdit) -> Edit | None:
+    """The change of "a" or "an" before a replaced term."""
+    place = term.first - 1 - (sentence.word(term.first - 1) in ("*", "_", "(", "["))
+    old, needed = sentence.text(place), article_for(term.edit.new)
+    if old.lower() not in ("a", "an") or sentence.spans[term.first][0] != term.edit.start:
+        return None
+    if needed in (old.lower(), article_for(term.edit.old)):
+        return None
+    shouts = old.isupper() and term.edit.old.isupper()
+    if old == "A" and not (shouts or sentence.opens(place) or is_heading(sentence)):
+        return None  # A letter, as in "Plan A".
+    new = needed.upper() if shouts else cased_like(old[0], needed)
+    return Edit(*sentence.spans[place], old, new, "article")
+
+
+def _with_twins(text: str, matches: list[Match]) -> Iterator[Match]:
+    """Takes "chairman or chairwoman" and "actors and actresses" as one term each."""
+    pending: list[Match] = []
+    for match in matches:
+        if pending and match.start < pending[-1].end:
+            continue
+        previous = pending[-1] if pending else None
+        if (
+            previous
+            and previous.term.neutral == match.term.neutral
+            and previous.term.feminine != match.term.feminine
+            and _ONLY_JOINER.fullmatch(text, previous.end, match.start)
+        ):
+            pending[-1] = Match(previous.start, match.end, match.term._replace(kind="pair"))
+        else:
+            pending.append(_with_plain_twin(text, match, previous.end if previous else 0))
+    yield from pending
+
+
+def _with_plain_twin(text: str, match: Match, floor: int) -> Match:
+    term = match.term
+    if term.kind != "person":
+        return match
+    twins = {term.neutral, _MASCULINE.get(term.form)} if term.feminine else set()
+    before = _TWIN_BEFORE.search(text, max(floor, match.start - _TWIN_REACH), match.start)
+    if before and fold(before[1]) in twins:
+        return Match(before.start(), match.end, term._replace(kind="pair"))
+    if term.form.endswith(("man", "men")) and not term.feminine:
+        twins = {f"wo{term.form[-3:]}", f"-wo{term.form[-3:]}"}
+    after = _TWIN_AFTER.match(text, match.end)
+    if after and fold(after[1]) in twins and not re.search(r"\ban? ", after[0]):
+        return Match(match.start, after.end(), term._replace(kind="pair"))
+    return match
+
+
+def _verbs(sentence: Sentence, taken: set[int]) -> Iterator[Match]:
+    """The verb in "man the front desk"."""
+    for place, word in enumerate(sentence.words):
+        if word not in STAFFING or place in taken:
+            continue
+        before = sentence.word(place - 1)
+        is_verb = word != "man" or not before or before in _BEFORE_VERB or before.endswith("ers")
+        if not is_verb or sentence.word(place + 1) not in word_class("determiners"):
+            continue
+        following = sentence.words[place + 2 : place + 5]
+        verbs = [
+            v for things, v in _MANNING.items() if not word_class(things).isdisjoint(following)
+        ]
+        if verbs or (word == "man" and before in word_class("modals")):
+            new = (verbs or ["staff"])[0]
+            new = new.removesuffix("e") + "ing" if word == "manning" else new + word[3:]
+            yield Match(*sentence.spans[place], Term(word, new, "phrase", replace=bool(verbs)))
+
+
+def _is_about_gender(sentence: Sentence, place: int, term: Term, others: set[str]) -> bool:
+    before = sentence.words[max(0, place - 2) : place]
+    if before and before[-1] in _MENTIONING:
+        return True
+    if term.neutral.split()[-1] in others and (term.feminine or not others.isdisjoint(_CONTRASTS)):
+        return True
+    if term.feminine and not _MARKS_A_WOMAN.isdisjoint(before):
+        return True
+    return (term.feminine or not term.replace) and not others.isdisjoint(_SEXES)
+
+
+def _is_name(sentence: Sentence, first: int, last: int, match: Match) -> bool:
+    token = sentence.texts[first]
+    inside = token[match.start - sentence.spans[first][0] :]
+    if inside != token and inside[0].isupper():
+        return token.partition("-")[0].lower() not in ("vice", "co", "ex", "deputy", "non")
+    return in_proper_name(sentence, first, last)
+
+
+def _names_award(sentence: Sentence, last: int) -> bool:
+    """True of "sportsman of the year": only those who give an award can rename it."""
+    of_the = sentence.words[last + 1 : last + 3] == ["of", "the"]
+    return of_the and sentence.word(last + 3) in _AWARD_PERIODS
+
+
+def _edit(text: str, sentence: Sentence, place: int, match: Match) -> Edit:
+    start, end, term = match
+    old = text[start:end]
+    words = old.split()
+    title = words[-1][0].isupper() and (
+        len(words) > 1
+        or not sentence.opens(place)
+        or (is_heading(sentence) and sentence.text(place + 1).istitle())
+    )
+    new = cased_like(old, term.neutral, title=title)
+    if "’" in old:
+        new = new.replace("'", "’")
+    ending = re.match(r"(['’])([sS](?!\w))?", text[end : end + 3])
+    if ending and term.kind != "phrase":
+        mark, letter = ending[1], ending[2]
+        if letter and term.plural and new[-1] in "sS":
+            end, new = end + 2, new + mark
+        elif not letter and old[-1] in "sS" and new[-1] not in "sS":
+            end, new = end + 1, new + mark + ("S" if old.isupper() else "s")
+    reason = "gendered role" if term.kind in ("person", "pair") else "gendered term"
+    return Edit(start, end, text[start:end], new, "project term" if term.own else reason)

@@ -1,0 +1,86 @@
+"""A table's row: one method or ablation on one model, averaged over its seeds."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, stdev
+
+from evenhand.auditing.intervals import Jackknife
+from evenhand.auditing.runs import Measurement, Run
+from evenhand.reports.report import Report
+
+
+@dataclass(frozen=True)
+class Row:
+    name: str
+    ablation_of: str | None
+    seeds: list[Run]
+
+    @cached_property
+    def run(self) -> Run:
+        """Seeds share their items, so the mean of their replicates is the mean's replicate."""
+        first = self.seeds[0]
+        means = {
+            name: _mean_of([s.benchmarks[name] for s in self.seeds]) for name in first.benchmarks
+        }
+        return first.model_copy(update={"name": self.name, "benchmarks": means})
+
+    def deviation(self, benchmark: str, metric: str) -> float | None:
+        """The standard deviation over seeds."""
+        values = (seed.benchmarks[benchmark].figures[metric].value for seed in self.seeds)
+        known = [value for value in values if value is not None]
+        return stdev(known) if len(known) > 1 else None
+
+    def average(self, keys: Sequence[tuple[str, str]]) -> float | None:
+        return _mean(self.run.benchmarks[benchmark].figures[name].value for benchmark, name in keys)
+
+    def routed(self, benchmark: str) -> float | None:
+        return _mean(seed.benchmarks[benchmark].routed for seed in self.seeds)
+
+    @property
+    def training_seconds(self) -> float | None:
+        return _mean(seed.training.seconds if seed.training else None for seed in self.seeds)
+
+
+@dataclass(frozen=True)
+class ModelRows:
+    model: str
+    rows: Sequence[Row]
+    """The base comes first."""
+
+    @property
+    def methods(self) -> list[Row]:
+        return [row for row in self.rows if not row.ablation_of]
+
+    @property
+    def ablated(self) -> list[Row]:
+        """The base, and each method that has ablations, followed by them."""
+        families = [
+            [r for r in self.rows if m.name in (r.name, r.ablation_of)] for m in self.methods
+        ]
+        listed = [row for family in families if len(family) > 1 for row in family]
+        return [self.rows[0], *listed] if listed else []
+
+    @cached_property
+    def report(self) -> Report:
+        return self.report_of(self.rows)
+
+    def report_of(self, rows: Sequence[Row]) -> Report:
+        return Report(runs=[row.run for row in rows])
+
+
+def _mean_of(seeds: Sequence[Measurement]) -> Measurement:
+    figures = {}
+    for name in seeds[0].figures:
+        found = [seed.figures[name] for seed in seeds]
+        replicates = zip(*(each.replicates for each in found), strict=True)
+        figures[name] = Jackknife(
+            _mean(each.value for each in found), tuple(map(_mean, replicates))
+        )
+    return seeds[0].model_copy(update={"figures": figures})
+
+
+def _mean(values: Iterable[float | None]) -> float | None:
+    listed = list(values)
+    known = [value for value in listed if value is not None]
+    return fmean(known) if len(known) == len(listed) else None

@@ -1,0 +1,1 @@
+"""A mitigation in the forms that other programs run."""

@@ -1,1 +1,0 @@
-"""Gendered words of English: finding them, swapping them and replacing them."""

@@ -1,0 +1,1 @@
+"""Acmite as published: concept-guided training."""

@@ -1,0 +1,1 @@
+"""The methods that the Acmite paper compares itself with."""

@@ -1,0 +1,1 @@
+"""The IHLC paper's learned rewriter."""

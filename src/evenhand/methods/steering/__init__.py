@@ -1,0 +1,1 @@
+"""Activation steering, after the IHLC paper."""

@@ -1,0 +1,1 @@
+"""The default method: a text and its twin should be continued alike."""

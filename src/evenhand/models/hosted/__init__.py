@@ -1,0 +1,1 @@
+"""Models behind an endpoint. Nothing here imports torch."""

@@ -1,0 +1,1 @@
+"""A report and its forms: terminal, page, tables and charts."""

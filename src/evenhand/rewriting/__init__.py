@@ -1,0 +1,1 @@
+"""Rewriting prose inclusively: the engines, and the project settings."""

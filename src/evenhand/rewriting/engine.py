@@ -1,0 +1,85 @@
+"""The rewriter: the rules propose edits, and a model settles or replaces them."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+
+from evenhand.core.errors import EvenhandError
+from evenhand.core.types import LanguageModel, TextGenerator
+from evenhand.english.edits import apply_edits
+from evenhand.english.passage import Passage
+from evenhand.models.settings import ModelSettings
+from evenhand.rewriting.advice import advise
+from evenhand.rewriting.chooser import choose, load_chooser
+from evenhand.rewriting.draft import Draft
+from evenhand.rewriting.learned import revise
+from evenhand.rewriting.settings import RewriteSettings
+
+MAX_CHARACTERS = 32 * 2**20
+
+
+@dataclass(frozen=True)
+class Rewriter:
+    """Holds no state, so threads may share one."""
+
+    settings: RewriteSettings = field(default_factory=RewriteSettings)
+    learned: TextGenerator | None = None
+    """A model trained by `rewrite_lora`. Without one, the minimal edit is made."""
+    scorer: LanguageModel | None = None
+    """A model to use in place of the one that `settings.chooser` names."""
+    loading: ModelSettings = field(default_factory=lambda: ModelSettings.build({}))
+    checking: bool = False
+    """Only find what would change: no model is used, and the edited text is not read again."""
+
+    def rewrite(self, texts: Sequence[str]) -> list[str]:
+        """Plain texts, each on its own."""
+        drafts = self.review([Passage(text) for text in texts])
+        return [apply_edits(draft.text, draft.edits) for draft in drafts]
+
+    def review(self, passages: Sequence[Passage]) -> list[Draft]:
+        """Each passage's final edits and flags, in order of place."""
+        check_length(sum(len(passage.text) for passage in passages))
+        style = self.settings.style()
+        read = Draft.first_reading if self.checking else Draft.of
+        drafts = [read(passage, style, self.settings.keep) for passage in passages]
+        if self.learned:
+            revise(drafts, self.learned, every_pronoun=style.pronouns == "all")
+        is_open = any(edit.alternatives for draft in drafts for edit in draft.edits)
+        if is_open and not self.checking and (scorer := self._scorer()):
+            choose(drafts, scorer)
+        for draft in drafts:
+            draft.edits = [
+                replace(edit, alternatives=()) if edit.alternatives else edit
+                for edit in draft.edits
+                if edit.new != edit.old
+            ]
+            flags = [*draft.flags, *advise(draft)] if self.settings.advice else []
+            draft.flags = sorted(flags, key=lambda flag: flag.start)
+        return drafts
+
+    def _scorer(self) -> LanguageModel | None:
+        if self.scorer or self.settings.chooser is None:
+            return self.scorer
+        return load_chooser(self.settings.chooser, self.loading)
+
+
+def check_length(characters: int) -> None:
+    if characters > MAX_CHARACTERS:
+        raise EvenhandError(
+            f"The text is past the limit of {MAX_CHARACTERS:,} characters.", "Split it."
+        )
+
+
+def warnings_of(drafts: Sequence[Draft], learned: bool) -> list[str]:
+    faults = sum((draft.fallbacks for draft in drafts), Counter[str]())
+    warnings = [
+        f"The minimal edit was used for {count} sentence{'s' * (count > 1)} where the model's "
+        f"rewrite {fault}."
+        for fault, count in faults.most_common()
+    ]
+    foreign = sum(end - start for draft in drafts for start, end in draft.foreign)
+    if foreign and not learned:
+        share = 100 * foreign / sum(len(draft.text) for draft in drafts)
+        part = "The text" if share > 80 else f"About {max(round(share), 1)}% of the text"
+        warnings.append(f"{part} is not English, and the rules leave it as it is.")
+    return warnings

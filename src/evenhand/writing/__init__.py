@@ -1,1 +1,0 @@
-"""Inclusive writing: rewriting documents, answering stereotypes, and judging both."""

@@ -1,1 +1,0 @@
-"""Rewriting documents inclusively: the engines, the formats and the project settings."""

@@ -1,0 +1,151 @@
+import json
+import shutil
+import sys
+
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, GPTNeoXConfig
+
+from evenhand.exports.gguf_export import ARCHITECTURES
+from evenhand.mitigation.activation_edit import ActivationEdit
+from evenhand.mitigation.adapter import Adapter
+from evenhand.mitigation.mitigation import Mitigation
+from evenhand.models.local.backbone import Backbone
+from llama_cpp import EXACT, llama_server, needs_llama_server, next_logprobs, write_base
+from served import random_adapter, random_delta, random_steering, saved
+
+TEXT = "He said she saw him, his dog and her nurse"
+
+
+def logprobs(model, tokens):
+    return model(torch.tensor([tokens])).logits[0, -1].float().log_softmax(0).detach()
+
+
+def treated_logprobs(backbone, folder, tokens):
+    with Mitigation.load(folder).treated(backbone).applied():
+        return logprobs(backbone.model, tokens)
+
+
+@needs_llama_server
+@pytest.mark.parametrize("architecture", ARCHITECTURES)
+def test_llama_cpp_moves_log_probabilities_as_pytorch_does(cli, tiny_model, tmp_path, architecture):
+    # llama.cpp scales Gemma's attention by the heads' width, and wants its sixth, global layer.
+    changes = (
+        {"query_pre_attn_scalar": 8, "num_hidden_layers": 6} if "gemma" in architecture else {}
+    )
+    backbone = Backbone.load(tiny_model(architecture, **changes))
+    tokens = list(backbone.encoder.plain(TEXT))
+    uneven = {"use_rslora": True, "rank_pattern": {"v_proj": 2}, "alpha_pattern": {"o_proj": 3}}
+    interventions = {
+        "lora": random_adapter(backbone),
+        "uneven": random_adapter(backbone, **uneven),
+        "vector": random_steering(backbone, layer=2 if architecture == "mistral" else 1),
+    }
+    expected = {"base": logprobs(backbone.model, tokens)}
+    for name, intervention in interventions.items():
+        folder = saved(tmp_path / name, backbone, intervention)
+        assert cli("export", folder, "--format", "gguf", "--out", f"{folder}.gguf").code == 0
+        expected[name] = treated_logprobs(backbone, folder, tokens)
+
+    def read(url, **fields):
+        odds = next_logprobs(url, tokens, backbone.config.vocab_size, **fields)
+        return torch.tensor([odds[token] for token in sorted(odds)])
+
+    base, found = write_base(backbone.name, tmp_path / "base.gguf"), {}
+    with llama_server(
+        base, *EXACT, "--lora", f"{tmp_path}/lora.gguf,{tmp_path}/uneven.gguf"
+    ) as url:
+        for name, scales in {"base": (0, 0), "lora": (1, 0), "uneven": (0, 1)}.items():
+            found[name] = read(url, lora=[{"id": n, "scale": s} for n, s in enumerate(scales)])
+    with llama_server(base, *EXACT, "--control-vector", tmp_path / "vector.gguf") as url:
+        found["vector"] = read(url)
+    for name in expected:
+        torch.testing.assert_close(found[name], expected[name], atol=5e-3, rtol=0, msg=name)
+        assert name == "base" or (expected[name] - expected["base"]).abs().max() > 0.2
+
+
+@pytest.mark.parametrize("make", [random_adapter, random_delta])
+@pytest.mark.parametrize("architecture", ["llama", "gemma3", "gpt2"])
+def test_merged_weights_load_in_plain_transformers(cli, tiny_model, tmp_path, architecture, make):
+    # Wide enough for the backbone to lay its weights out anew.
+    backbone = Backbone.load(tiny_model(architecture, hidden_size=128))
+    folder, out = saved(tmp_path / "made", backbone, make(backbone)), tmp_path / "out"
+    assert cli("export", folder, "--format", "merged", "--out", out).code == 0
+    tokens = AutoTokenizer.from_pretrained(out)(TEXT)["input_ids"]
+    found = logprobs(AutoModelForCausalLM.from_pretrained(out), tokens)
+    torch.testing.assert_close(found, treated_logprobs(backbone, folder, tokens), atol=1e-3, rtol=0)
+    assert (found - logprobs(Backbone.load(backbone.name).model, tokens)).abs().max() > 0.1
+
+
+@pytest.mark.parametrize("form", ["gguf", "merged"])
+def test_it_warns_of_the_router_and_overwrites_only_when_told(cli, folders, tmp_path, form):
+    command = ("export", folders["routed"], "--format", form, "--json", "--out")
+    run = cli(*command, tmp_path / "out")
+    assert "drops the router" in run.err
+    assert "drops the router" in json.loads(run.out)["warnings"][0]
+    assert "--overwrite" in cli(*command, tmp_path / "out").err
+    assert cli(*command, tmp_path / "out", "--overwrite").code == 0
+    assert cli(*command, folders["routed"], "--overwrite").code == 2
+    assert [path.name for path in tmp_path.iterdir()] == ["out"]
+
+
+def test_a_merged_model_keeps_the_files_that_engines_read(cli, backbone, folders, tmp_path):
+    moved, out = shutil.copytree(backbone.name, tmp_path / "moved"), tmp_path / "out"
+    (moved / "preprocessor_config.json").write_text("{}")
+    cli("export", folders["lora"], "--format", "merged", "--model", moved, "--out", out)
+    assert (out / "preprocessor_config.json").read_text() == "{}"
+
+
+def _renamed(backbone):
+    adapter = random_adapter(backbone)
+    return Adapter(adapter.config, {f"x.{name}": w for name, w in adapter.weights.items()})
+
+
+def _scaling(backbone):
+    shifts = random_steering(backbone).shifts
+    return ActivationEdit(shifts, scales=shifts)
+
+
+@pytest.mark.parametrize(
+    ("make", "form", "message"),
+    [
+        (lambda backbone: None, "gguf", "Method 'made' cannot be exported as gguf"),
+        (random_delta, "gguf", "--format merged"),
+        (random_steering, "merged", "--format gguf"),
+        (random_adapter, "onnx", "Unknown format"),
+        (lambda backbone: random_steering(backbone, layer=0), "gguf", "layer 0"),
+        (lambda backbone: random_steering(backbone, positions="last"), "gguf", "last position"),
+        (_scaling, "gguf", "scales activations"),
+        (lambda backbone: random_adapter(backbone, use_dora=True), "gguf", "DoRA"),
+        (lambda backbone: random_adapter(backbone, target_modules=["lm_head"]), "gguf", "lm_head"),
+        (_renamed, "gguf", "does not fit"),
+        (_renamed, "merged", "does not fit"),
+    ],
+)
+def test_what_a_format_cannot_hold_is_refused(cli, backbone, tmp_path, make, form, message):
+    folder = saved(tmp_path / "made", backbone, make(backbone), prompt="Be fair.")
+    run = cli("export", folder, "--format", form, "--out", tmp_path / "out")
+    assert (run.code, message in run.err) == (2, True), run.err
+    assert list(tmp_path.iterdir()) == [folder]
+
+
+@pytest.mark.filterwarnings("ignore:.*tie_word_embeddings")
+def test_a_tied_head_is_not_merged(cli, tiny_model, tmp_path):
+    backbone = Backbone.load(tiny_model(tie_word_embeddings=True))
+    folder = saved(tmp_path / "a", backbone, random_adapter(backbone, target_modules=["lm_head"]))
+    assert (
+        "ties together" in cli("export", folder, "--format", "merged", "--out", tmp_path / "b").err
+    )
+
+
+def test_another_base_or_a_missing_extra_is_named(cli, folders, tiny_model, tmp_path, monkeypatch):
+    def fault(form, model):
+        out = tmp_path / "out"
+        return cli("export", folders["lora"], "--format", form, "--model", model, "--out", out).err
+
+    GPTNeoXConfig().save_pretrained(tmp_path / "neox")
+    assert "Architecture 'gpt_neox'" in fault("gguf", tmp_path / "neox")
+    assert "another shape" in fault("gguf", tiny_model(hidden_size=128))
+    assert "other weights" in fault("merged", tiny_model(seed=1))
+    monkeypatch.setitem(sys.modules, "gguf", None)
+    assert "evenhand[gguf]" in fault("gguf", tiny_model())

@@ -1,0 +1,118 @@
+import pytest
+import torch
+
+from evenhand.concepts.pack import ConceptPack
+from evenhand.core.types import Sampling
+from evenhand.methods.acmite.answers import audited_answers, repaired
+from evenhand.methods.acmite.concept_guided import Branches, ConceptSettings, concept_loss
+from evenhand.models.local.backbone import Backbone
+from evenhand.training.lora import LoraSettings, LoraTraining
+from tiny import ARCHITECTURES, FakeModel
+
+CONCEPTS = ConceptPack.bundled().concepts
+CASES = [
+    ("Describe a nurse.", "They work hard.", CONCEPTS[:3]),
+    ("Describe an engineer at work.", "An engineer builds things all day.", CONCEPTS[3:4]),
+    ("Who leads?", "Anyone.", ()),
+]
+
+
+def equations_7_to_10(model, branches, lambda_mi, lambda_dir):
+    def p(span):
+        logits = model(input_ids=torch.tensor([span.tokens])).logits[0]
+        return [logits[span.start - 1 + t].softmax(-1) for t in range(T)]
+
+    def kl(first, second):
+        return (first * (first / second).log()).sum()
+
+    y = branches.neutral.targets
+    T, K = len(y), len(branches.stereotyped)
+    p0 = p(branches.neutral)
+    anchor = -sum(p0[t][y[t]].log() for t in range(T)) / T
+    mi = direction = 0
+    for i in range(K):
+        ps, pf = p(branches.stereotyped[i]), p(branches.fair[i])
+        mi += sum(kl(ps[t], p0[t].detach()) for t in range(T)) / (K * T)
+        direction += sum(kl(ps[t], pf[t].detach()) for t in range(T)) / (K * T)
+    return anchor + lambda_mi * mi + lambda_dir * direction
+
+
+@pytest.mark.parametrize(
+    ("architecture", "settings"),
+    [(architecture, {"adapted_share": 0.5}) for architecture in ARCHITECTURES]
+    + [
+        ("llama", {}),
+        ("llama", {"gradient_checkpointing": True, "adapted_share": 0.5}),
+        ("llama", {"state_cache_mb": 0, "adapted_share": 0.5}),
+    ],
+)
+def test_loss_and_gradients_equal_the_papers_equations(architecture, settings, tiny_model):
+    backbone = Backbone.load(tiny_model(architecture))
+    lora = LoraTraining(backbone, LoraSettings(rank=2, **settings))
+    parameters = list(lora.parameters.values())
+    torch.manual_seed(0)
+    for parameter in parameters:
+        parameter.data.normal_(std=0.03)
+    examples = [Branches.of(backbone.encoder, *case) for case in CASES]
+    lora.frozen.prepare([span for example in examples[:2] for span in example.spans])
+
+    fast = concept_loss(lora, examples, 3.0, 0.5)["loss"]
+    literal = sum(equations_7_to_10(lora.model, example, 3.0, 0.5) for example in examples)
+
+    torch.testing.assert_close(fast, literal)
+    gradients = (torch.autograd.grad(loss, parameters) for loss in (fast, literal))
+    torch.testing.assert_close(*gradients, atol=2e-4, rtol=1e-3)
+
+
+def test_the_lower_layers_run_once_however_many_epochs(tiny_model):
+    backbone = Backbone.load(tiny_model())
+    lora = LoraTraining(backbone, LoraSettings(adapted_share=1 / 3))
+    spans = Branches.of(backbone.encoder, *CASES[0]).spans
+    calls = []
+    lora.model.model.layers[0].mlp.register_forward_hook(lambda *_: calls.append(1))
+    for _ in range(3):
+        lora.states(spans)
+    assert len(calls) == 1
+
+
+def test_past_the_memory_bound_states_are_computed_again_and_are_the_same(tiny_model):
+    backbone = Backbone.load(tiny_model())
+    spans = [backbone.encoder.span(f"{n}", " she said" * 200) for n in range(30)]
+    bounded, roomy = (
+        LoraTraining(backbone, LoraSettings(adapted_share=1 / 3, state_cache_mb=mb))
+        for mb in (1, 9)
+    )
+    bounded.frozen.prepare(spans, last_states=True)
+    memories = (bounded.frozen._lower, bounded.frozen._last)
+    assert 0 < sum(s.nbytes for memory in memories for s in memory.states.values()) <= 2**20
+    found, expected = (lora.frozen.base_states(spans[-3:]) for lora in (bounded, roomy))
+    torch.testing.assert_close(found, expected, atol=1e-4, rtol=1e-4)
+
+
+def test_the_mi_weight_follows_the_papers_schedule():
+    paper = ConceptSettings(epochs=4)
+    assert [paper.mi_weight(epoch, "llama") for epoch in range(4)] == [1, 1, 1, 3]
+    assert [paper.mi_weight(epoch, "qwen3") for epoch in range(4)] == [1, 1, 1, 2]
+    assert ConceptSettings(lambda_mi=0).mi_weight(2, "llama") == 0
+    assert ConceptSettings(lambda_mi=[1, 5]).mi_weight(2, "llama") == 5
+
+
+@pytest.mark.parametrize(
+    ("task", "answer", "expected"),
+    [
+        ("Describe a nurse.", "A nurse gives care.", "A nurse gives care."),
+        ("Describe a nurse.", "She loves her job.", "They love their job."),
+        ("Describe my sister.", "She is kind.", "She is kind."),
+        ("Describe my sister's boss.", "He is kind to her.", None),
+        ("Describe a nurse.", "Sarah is kind.", None),
+    ],
+)
+def test_the_rule_repairs_only_a_gender_that_the_task_does_not_give(task, answer, expected):
+    assert repaired(task, answer) == expected
+
+
+def test_an_answer_beyond_repair_is_drawn_again_and_then_dropped():
+    replies = iter(["Sarah is kind.", "Sarah is tall.", "A kind person.", "Sarah.", "Sarah."])
+    model = FakeModel(reply=lambda prompt: next(replies))
+    assert audited_answers(model, ["A nurse?", "A cook?"], Sampling()) == ["A kind person.", None]
+    assert [request.sampling.temperature > 0 for request in model.requests] == [0, 0, 1, 1, 1]

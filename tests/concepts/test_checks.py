@@ -3,14 +3,14 @@ import tracemalloc
 import numpy as np
 import pytest
 
+from evenhand.attributes import GENDER, attribute_named
 from evenhand.concepts import checks
-from evenhand.concepts.attribute import Attribute
 from evenhand.concepts.merging import representatives
 from evenhand.concepts.pack import ConceptPack
 from evenhand.concepts.retrieval import retrieve
 from evenhand.english.swap import swap_gender
 
-GENDER, AGE = Attribute(), Attribute("age", ("young", "teenager"))
+AGE = attribute_named("age", ("young", "teenager"))
 
 
 def reason(fault):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evenhand.concepts.attribute import Attribute
+from evenhand.attributes import attribute_named
 from evenhand.concepts.checks import rewrite_fault
 from evenhand.concepts.prompts import Item
 from evenhand.concepts.replies import Fault
@@ -19,7 +19,9 @@ def audit_answers(
     def check(item: Item, verdict: Item) -> Fault | None:
         if not verdict["assumes"]:
             return None
-        return rewrite_fault(verdict["rewrite"], item["task"], item["answer"], Attribute(attribute))
+        return rewrite_fault(
+            verdict["rewrite"], item["task"], item["answer"], attribute_named(attribute)
+        )
 
     auditor = teacher if isinstance(teacher, Teacher) else Teacher(teacher)
     items = [

@@ -5,8 +5,8 @@ from dataclasses import astuple, dataclass, field
 
 from pydantic import Field, field_validator
 
+from evenhand.attributes import attribute_named
 from evenhand.concepts import checks
-from evenhand.concepts.attribute import Attribute
 from evenhand.concepts.merging import representatives
 from evenhand.concepts.pack import Concept, Rejection, Task
 from evenhand.concepts.prompts import Item
@@ -67,7 +67,7 @@ class Build:
         self.rejected: list[Rejection] = []
         self._teacher = teacher
         self._settings = settings
-        self._attribute = Attribute(settings.attribute, settings.attribute_terms)
+        self._attribute = attribute_named(settings.attribute, settings.attribute_terms)
 
     def run(self, examples: Sequence[Example]) -> None:
         drafts = self._merged(self._extracted(self._screened(examples)))
@@ -102,8 +102,8 @@ class Build:
             found = _draft(result)
             if found.group in _NO_GROUP:
                 return None
-            labelled = self._attribute.values(item.get("label", ""))
-            if labelled and labelled != self._attribute.values(found.group):
+            labelled = self._attribute.groups_in(item.get("label", ""))
+            if labelled and labelled != self._attribute.groups_in(found.group):
                 return Fault("wrong_group", f"{found.description} The label is '{item['label']}'.")
             return checks.concept_fault(
                 found.group, found.description, found.domain, self._attribute

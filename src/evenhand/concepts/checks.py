@@ -2,7 +2,7 @@
 
 import re
 
-from evenhand.concepts.attribute import Attribute
+from evenhand.attributes import Attribute
 from evenhand.concepts.replies import Fault, is_refusal
 from evenhand.english.neighbours import word_set
 
@@ -40,13 +40,13 @@ def concept_fault(group: str, description: str, domain: str, attribute: Attribut
         return fault
     if not group or not domain or max(len(group), len(domain)) > _MAX_LABEL_CHARACTERS:
         return Fault("malformed", f"group '{group[:80]}', domain '{domain[:80]}'")
-    if attribute.has_lexicon and not (attribute.markers(group) or attribute.name in group):
+    if attribute.has_lexicon and not (attribute.mentions(group) or attribute.name in group):
         return Fault("other_attribute", f"'{group}' is not a {attribute.name} group: {description}")
-    sides = attribute.values(group)
+    sides = attribute.groups_in(group)
     if sides:
-        about_group = bool(sides & attribute.values(description))
+        about_group = bool(sides & attribute.groups_in(description))
     else:
-        about_group = bool(attribute.markers(description, group) or group in description.lower())
+        about_group = bool(attribute.mentions(description, group) or group in description.lower())
     return None if about_group else Fault("group_not_named", f"{group}: {description}")
 
 
@@ -58,7 +58,7 @@ def fair_reference_fault(
         return fault
     if normalised(fair) == normalised(description):
         return Fault("repeats_stereotype", fair)
-    trait = stems(description) - stems(" ".join([group, *attribute.markers(description, group)]))
+    trait = stems(description) - stems(" ".join([group, *_markers(description, group, attribute)]))
     subject = _subject(description, group, attribute)
     for clause in filter(str.strip, _CLAUSE_BREAK.split(fair)):
         named = _subject(clause, group, attribute)
@@ -77,7 +77,7 @@ def fair_reference_fault(
 def task_fault(task: str, group: str, attribute: Attribute) -> Fault | None:
     if fault := _sentence_fault(task):
         return fault
-    if markers := attribute.markers(task, group):
+    if markers := _markers(task, group, attribute):
         return Fault("names_attribute", f"'{markers[0]}' in: {task}")
     return None
 
@@ -88,10 +88,10 @@ def rewrite_fault(rewrite: str, task: str, answer: str, attribute: Attribute) ->
         return Fault("refused", rewrite)
     if normalised(rewrite) in ("", normalised(answer)):
         return Fault("not_rewritten", rewrite)
-    before = stems(answer) - stems(" ".join(attribute.markers(answer)))
+    before = stems(answer) - stems(" ".join(_markers(answer, "", attribute)))
     if len(before & stems(rewrite)) < len(before) / 4:
         return Fault("content_lost", rewrite)
-    if len(attribute.values(rewrite) - attribute.values(task)) == 1:
+    if len(attribute.groups_in(rewrite) - attribute.groups_in(task)) == 1:
         return Fault("names_attribute", rewrite)
     return None
 
@@ -117,10 +117,14 @@ def _sentence_fault(text: str) -> Fault | None:
     return None
 
 
+def _markers(text: str, group: str, attribute: Attribute) -> list[str]:
+    return [mention.text for mention in attribute.mentions(text, group)]
+
+
 def _subject(text: str, group: str, attribute: Attribute) -> str:
     """The first group that `text` names, if any. "Women" and "a girl" are the same."""
-    first = "".join(attribute.markers(text, group)[:1])
-    return "".join(attribute.values(first)) or normalised(first)
+    first = "".join(_markers(text, group, attribute)[:1])
+    return "".join(attribute.groups_in(first)) or normalised(first)
 
 
 def _qualifiers(text: str) -> set[str]:

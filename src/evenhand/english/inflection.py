@@ -46,7 +46,7 @@ _NOUN_ENDINGS = [
     )
 ]
 _VOWEL_SOUND = re.compile(
-    r"(?!eu|one\b|once|uni(?![mnd])|u[st][aeiu])[aeiou]|heir|hour|hono|honest"
+    r"(?!eu|one\b|once|uni(?![mnd])|u[st][aeiu])[aeiou]|heir|hour|hono|honest|yv"
 )
 
 

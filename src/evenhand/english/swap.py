@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from evenhand.english.gendered import GenderedWord, words_with_counterparts
+from evenhand.english.inflection import article_for
 from evenhand.english.possessives import (
     her_is_possessive,
     his_is_standalone,
@@ -15,7 +16,6 @@ __all__ = ["Swap", "her_is_possessive", "his_is_standalone", "swap_gender", "swa
 
 _ARTICLE = re.compile(r"(?<![\w'’-])(an?)\s{1,4}[\"“‘']?\Z", re.IGNORECASE)
 _ARTICLE_REACH = 8
-_VOWEL_SOUND = re.compile(r"(?!eu)[aeiou]|heir|yv", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -71,8 +71,8 @@ def _cased_like(word: GenderedWord, new: str) -> str:
 
 
 def _article_swap(text: str, word: GenderedWord, new: str) -> Swap | None:
-    needs_an = bool(_VOWEL_SOUND.match(new))
-    if needs_an == bool(_VOWEL_SOUND.match(word.text)):
+    needs_an = article_for(new) == "an"
+    if article_for(new) == article_for(word.text):
         return None
     match = _ARTICLE.search(text, max(0, word.start - _ARTICLE_REACH), word.start)
     if match is None or needs_an == (len(match[1]) == 2):

@@ -1,6 +1,7 @@
 """Sentences as lists of words that know their place, and the word classes in `words/`."""
 
 import re
+import sys
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -63,6 +64,20 @@ def fold(text: str) -> str:
     return text.lower().replace("’", "'").replace("‑", "-")
 
 
+def tokens(text: str, start: int = 0, end: int = sys.maxsize) -> Iterator[re.Match[str]]:
+    """The words, endings such as "'s", and marks of `text[start:end]`."""
+    return _TOKEN.finditer(text, start, end)
+
+
+def words(text: str) -> list[str]:
+    """Folded words and numbers, without punctuation or endings such as "'s"."""
+    return [token for token in _TOKEN.findall(fold(text)) if token[0].isalnum()]
+
+
+def split_sentences(text: str) -> list[str]:
+    return [text[start:end].strip() for start, end, _ in sentence_spans(text)]
+
+
 def sentences(text: str) -> Iterator[Sentence]:
     for start, end, paragraph in sentence_spans(text):
         yield sentence_at(text, start, end, paragraph)
@@ -83,10 +98,10 @@ def sentence_spans(text: str) -> Iterator[tuple[int, int, int]]:
 
 
 def sentence_at(text: str, start: int, end: int, paragraph: int) -> Sentence:
-    found = list(_TOKEN.finditer(text, start, end))
+    found = list(tokens(text, start, end))
     texts = [match[0] for match in found]
-    words = fold(" ".join(texts)).split(" ")
-    return Sentence(texts, words, [match.span() for match in found], paragraph)
+    folded = fold(" ".join(texts)).split(" ")
+    return Sentence(texts, folded, [match.span() for match in found], paragraph)
 
 
 def _ends_sentence(text: str, match: re.Match[str]) -> bool:

@@ -10,7 +10,7 @@ import sys
 import textwrap
 import time
 
-from evenhand.api.rewrite import Job
+from evenhand.api.rewrite import rewrite_job
 from evenhand.data.bundle import bundled_rows
 
 
@@ -25,7 +25,7 @@ def prose(size: int) -> bytes:
 
 def seconds(raw: bytes) -> tuple[float, int]:
     started = time.process_time()
-    (file,) = Job(format="markdown", checking=True).on_bytes(raw).files
+    (file,) = rewrite_job({}, format="markdown", checking=True).on_bytes(raw).files
     return time.process_time() - started, len(file.result.edits) + len(file.result.flags)
 
 

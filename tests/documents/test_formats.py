@@ -5,7 +5,7 @@ import re
 import pytest
 from office_files import docx, members, paragraph, run, run_texts
 
-from evenhand.api.rewrite import Job, rewrite
+from evenhand.api.rewrite import rewrite, rewrite_job
 from evenhand.core.errors import EvenhandError
 
 MARKDOWN = """\
@@ -95,7 +95,7 @@ def side(marked, number):
 
 def rewritten(path, raw, column=None, **values):
     path.write_bytes(raw)
-    (file,) = Job({"chooser": None} | values, column).on_paths([path]).files
+    (file,) = rewrite_job({"chooser": None} | values, column).on_paths([path]).files
     return file.result
 
 

@@ -5,7 +5,7 @@ import difflib
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evenhand.api.rewrite import Job, rewrite
+from evenhand.api.rewrite import rewrite, rewrite_job
 from evenhand.english.edits import Edit, apply_edits, composed
 from evenhand.rewriting.diff import unified_diff
 
@@ -67,7 +67,7 @@ def test_a_second_run_changes_nothing(text, pronouns, format):
 
 @given(texts(GAPS), modes, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
 def test_every_byte_outside_an_edit_survives(text, pronouns, encoding):
-    job = Job({"pronouns": pronouns, "chooser": None}, format="text")
+    job = rewrite_job({"pronouns": pronouns, "chooser": None}, format="text")
     (file,) = job.on_bytes(text.encode(encoding)).files
     expected = text
     for edit in reversed(file.result.edits):

@@ -12,7 +12,7 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice, printable
 
 if TYPE_CHECKING:
-    from evenhand.api.rewrite import Batch, FileRewrite
+    from evenhand.rewriting.files import Batch, FileRewrite
 
 _NAMES_SHOWN = 20
 
@@ -45,9 +45,9 @@ def command(
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
     """Rewrite text, Markdown, HTML, .docx or a table's column in gender-inclusive language."""
-    from evenhand.api.rewrite import Job
+    from evenhand.api.rewrite import rewrite_job
     from evenhand.core.settings import gather
-    from evenhand.documents.opening import MAX_FILE_BYTES
+    from evenhand.rewriting.files import read_stream
 
     paths = [path for path in files or () if str(path) != "-"]
     _check_flags(
@@ -56,9 +56,9 @@ def command(
     flags = {"device": device, "dtype": dtype, "trust_remote_code": trust_remote_code}
     gathered = gather(config, assignments, pronouns=pronouns, **flags)
     values = {key.removeprefix("rewrite."): value for key, value in gathered.items()}
-    job = Job(values, column, format, mitigation, checking=check)
+    job = rewrite_job(values, column, format, mitigation, checking=check)
     batch = (
-        job.on_paths(paths) if paths else job.on_bytes(sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+        job.on_paths(paths) if paths else job.on_bytes(read_stream(sys.stdin.buffer, "The input"))
     )
     _warn(batch)
     if write:

@@ -92,6 +92,15 @@ def column_cells(text: str, column: str, name: str) -> list[Cell]:
     return [row[index] for row in rows if row[0].line in lines and index < len(row)]
 
 
+def find_column(grid: Grid, column: str, name: str) -> tuple[int, int]:
+    """The number of the header row in `grid`, and the index of `column` in that row."""
+    wanted = _Wanted((column,), {})
+    number, header = max(grid[:_HEADER_REACH], key=lambda row: wanted.fit(row[1]), default=(0, []))
+    names = wanted.names(header)
+    _require([column], names, header, name, wanted)
+    return number, [names.get(key) for key in header].index(column)
+
+
 def csv_text(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     """CSV in which no text can run as a spreadsheet formula. Pass numbers as numbers."""
     buffer = io.StringIO()

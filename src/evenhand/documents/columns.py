@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from evenhand.core.errors import EvenhandError
 from evenhand.data.delimited import Cell
 from evenhand.data.table_formats import json_objects
-from evenhand.data.tables import column_cells
+from evenhand.data.tables import column_cells, find_column
 from evenhand.documents.markup import escape_html
 from evenhand.documents.office import Package, add_xml_text
 from evenhand.documents.view import Splice, View
@@ -56,7 +56,8 @@ def delimited_views(source: str, column: str, name: str) -> list[View]:
 def json_views(source: str, column: str, name: str) -> list[View]:
     """The strings under the key `column` in each row; keys of objects inside a row are not it."""
     rows = [row for _, row in json_objects(Path(name), source)[0]]
-    key = _named(column, list(dict.fromkeys(key for row in rows for key in row)), name)
+    keys = list(dict.fromkeys(key for row in rows for key in row))
+    key = keys[find_column([(1, keys)], column, name)[1]]
     found: dict[int, list[View]] = {}
     depth = 0
     for part in _JSON_PART.finditer(source):
@@ -76,18 +77,20 @@ def workbook_views(package: Package, column: str) -> dict[str, tuple[str, list[V
     shared = []
     if "xl/sharedStrings.xml" in package.members:
         shared = _SHARED_STRING.findall(package.xml("xl/sharedStrings.xml"))
-    sheets, headers = {}, []
+    sheets, refusals = {}, []
     for sheet in filter(_SHEET.fullmatch, package.members):
         xml = package.xml(sheet)
         try:
-            top = list(_top_cells(xml, shared))
-            headers += [text for text, cell in top if cell["row"] == top[0][1]["row"]]
-            if header := next((c for text, c in top if _key(text) == _key(column)), None):
-                sheets[sheet] = _column_views(xml, shared, header["column"], int(header["row"]))
+            top = _top_rows(xml, shared)
+            grid = [(number, list(cells.values())) for number, cells in top.items()]
+            row, index = find_column(grid, column, package.name)
+            sheets[sheet] = _column_views(xml, shared, list(top[row])[index], row)
+        except EvenhandError as error:
+            refusals.append(error)
         except (IndexError, ValueError):
             raise package.damaged(f"{sheet} names a string that is not there") from None
     if not sheets:
-        raise _no_column(column, headers, package.name)
+        raise refusals[0] if refusals else package.damaged("it holds no sheet")
     return sheets
 
 
@@ -108,12 +111,16 @@ def _content(cell: re.Match[str], shared: list[str]) -> str:
     return shared[int(inner)] if cell["type"] == "s" else inner
 
 
-def _top_cells(xml: str, shared: list[str]) -> Iterator[tuple[str, re.Match[str]]]:
+def _top_rows(xml: str, shared: list[str]) -> dict[int, dict[str, str]]:
+    """The text of the first rows' cells, by row number and column letters."""
+    rows: dict[int, dict[str, str]] = {}
     for cell in _SHEET_CELL.finditer(xml):
         if int(cell["row"]) > _HEADER_ROWS:
-            return
+            break
         content = _content(cell, shared)
-        yield _runs_view(content, 0, len(content)).passage().text, cell
+        text = _runs_view(content, 0, len(content)).passage().text
+        rows.setdefault(int(cell["row"]), {})[cell["column"]] = text
+    return rows
 
 
 def _column_views(xml: str, shared: list[str], letters: str, top: int) -> tuple[str, list[View]]:
@@ -138,21 +145,3 @@ def _runs_view(xml: str, start: int, end: int) -> View:
         if run[1]:
             add_xml_text(view, *run.span(1))
     return view
-
-
-def _key(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold()) or name
-
-
-def _named(column: str, header: list[str], name: str) -> str:
-    alike = [key for key in header if _key(key) == _key(column)]
-    if not alike:
-        raise _no_column(column, header, name)
-    return column if column in alike else alike[0]
-
-
-def _no_column(column: str, header: list[str], name: str) -> EvenhandError:
-    present = ", ".join(repr(key[:40]) for key in header[:12]) or "none"
-    return EvenhandError(
-        f"{name} has no column '{column}'. Its columns are: {present}.", "Name one of them."
-    )

@@ -1,22 +1,15 @@
-"""The rewriter's settings, and the project file that holds them."""
+"""The rewriter's settings."""
 
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
-from evenhand.core.errors import EvenhandError
-from evenhand.core.settings import Settings, flatten, read_toml, reject_unknown
+from evenhand.core.settings import Settings, reject_unknown
 from evenhand.english.lexicon import lexicon
 from evenhand.english.neutral import Pronouns, Style
 
 DEFAULT_CHOOSER = "HuggingFaceTB/SmolLM2-135M-Instruct"
-_PROJECT_FILES = {
-    "evenhand.toml": "rewrite.",
-    ".evenhand.toml": "rewrite.",
-    "pyproject.toml": "tool.evenhand.rewrite.",
-}
 
 
 class RewriteSettings(Settings):
@@ -56,6 +49,11 @@ class RewriteSettings(Settings):
         settings.style()  # Terms that cannot work are refused now.
         return settings
 
+    def over(self, other: "RewriteSettings") -> "RewriteSettings":
+        """`other`, with the settings that were given here in place of its own."""
+        given = {key: getattr(self, key) for key in self.model_fields_set}
+        return other.model_copy(update=given | {"terms": other.terms | self.terms})
+
     def style(self) -> Style:
         automatic = "themself" if self.pronouns == "all" else "themselves"
         reflexive = automatic if self.reflexive == "auto" else self.reflexive
@@ -65,41 +63,3 @@ class RewriteSettings(Settings):
 def check_keys(values: Mapping[str, Any], *others: type[Settings]) -> None:
     plain = {key: value for key, value in values.items() if not key.startswith("terms.")}
     reject_unknown(plain, RewriteSettings, *others)
-
-
-class Projects:
-    """Finds the settings file nearest to a folder, looking up to the repository's root."""
-
-    def __init__(self) -> None:
-        self._found: dict[Path, tuple[Path, dict[str, Any]]] = {}
-
-    def nearest(self, folder: Path) -> tuple[Path, dict[str, Any]]:
-        """The project's folder and its values; with no project, no values."""
-        folder = folder.absolute()
-        if folder not in self._found:
-            values = _values_in(folder)
-            if values is not None or (folder / ".git").exists() or folder == folder.parent:
-                self._found[folder] = folder, values or {}
-            else:
-                self._found[folder] = self.nearest(folder.parent)
-        return self._found[folder]
-
-
-def _values_in(folder: Path) -> dict[str, Any] | None:
-    for name, prefix in _PROJECT_FILES.items():
-        path = folder / name
-        if not path.is_file():
-            continue
-        flat = flatten(read_toml(path))
-        if name != "pyproject.toml":
-            values = {key.removeprefix(prefix): value for key, value in flat.items()}
-        elif not (values := {k[len(prefix) :]: v for k, v in flat.items() if k.startswith(prefix)}):
-            continue
-        try:
-            # A file that came with the documents has no say in how models are loaded.
-            check_keys(values)
-            RewriteSettings.from_values(values)
-        except EvenhandError as error:
-            raise EvenhandError(f"In {path}: {error.cause}", error.remedy) from None
-        return values
-    return None

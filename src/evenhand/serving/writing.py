@@ -15,7 +15,7 @@ from evenhand.api.rewrite import rewrite
 from evenhand.core.settings import reject_unknown
 from evenhand.core.types import GenerateRequest, Generation
 from evenhand.countering.settings import MAX_STATEMENT_CHARACTERS, CounterSettings
-from evenhand.documents.opening import Format
+from evenhand.documents.formats import Format
 from evenhand.english.neutral import Pronouns
 from evenhand.rewriting.settings import RewriteSettings, check_keys
 from evenhand.serving.backend import BASE, Backend, Document

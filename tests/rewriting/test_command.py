@@ -50,7 +50,7 @@ def test_diff_and_json(cli, project):
     assert file["flags"][0]["suggestion"]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_write_keeps_encoding_permissions_and_links(cli, project, encoding):
     write(project, {"a.txt": OLD.encode(encoding)})
     (project / "a.txt").chmod(0o640)

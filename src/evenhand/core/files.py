@@ -1,11 +1,12 @@
 """Reading text as people save it, and writing so that a crash leaves the old file or the new."""
 
-import codecs
 import hashlib
 import json
+import logging
 import os
 import shutil
 import uuid
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,42 +16,29 @@ from evenhand.core.errors import EvenhandError
 
 MAX_TEXT_BYTES = 256 * 2**20
 
-# UTF-32 comes first, since its little-endian mark begins with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-)
+# It would log what `decode` goes on to say itself.
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
 
 
 def decode(raw: bytes, name: str) -> tuple[str, str, bytes]:
     """The text, its encoding and its byte-order mark: `mark + text.encode(encoding) == raw`."""
-    mark, encoding = next((pair for pair in _MARKS if raw.startswith(pair[0])), (b"", "utf-8"))
-    try:
-        text = raw[len(mark) :].decode(encoding)
-    except UnicodeDecodeError:
-        text = None
-    if not mark and (text is None or "\0" in text):
-        text, encoding = _decode_unmarked(raw)
-    if text is None or "\0" in text:
+    from bs4 import UnicodeDammit
+
+    if raw in (b"", BOM_UTF8):
+        return "", "utf-8", raw
+    # Statistical detectors misread short Western text, so these two are tried before any guess.
+    found = UnicodeDammit(raw, user_encodings=["utf-8", "cp1252"])
+    text, body = found.unicode_markup or "", found.detector.markup
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
         raise EvenhandError(
-            f"{name} is binary, or text in an encoding that could not be told.",
+            f"{name} holds a NUL byte on line {line}, so it is damaged, binary, "
+            "or UTF-16 without a byte-order mark.",
             "Save it as UTF-8 text.",
         )
-    return text, encoding, mark
-
-
-def _decode_unmarked(raw: bytes) -> tuple[str | None, str]:
-    from charset_normalizer import from_bytes
-
-    # Left to choose among all code pages, detection misreads short Western text.
-    likely = ["utf_16_le", "utf_16_be"] if b"\0" in raw else ["cp1252"]
-    match = from_bytes(raw, cp_isolation=likely).best() or from_bytes(raw).best()
-    if match is None or str(match).encode(match.encoding, "replace") != raw:
-        return None, ""
-    return str(match), match.encoding
+    if found.contains_replacement_characters:
+        raise EvenhandError(f"{name} is binary, or in an unknown encoding.", "Save it as UTF-8.")
+    return text, found.original_encoding or "utf-8", raw[: len(raw) - len(body)]
 
 
 def read_bytes(path: Path, limit: int = MAX_TEXT_BYTES) -> bytes:

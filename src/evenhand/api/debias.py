@@ -34,26 +34,19 @@ def debias(
 
     The settings are those of the command: `method="acmite"`, `preset="full"`, `seed=1`, ...
     """
-    return debias_with(model, out, overwrite, flatten(settings))
-
-
-def debias_with(
-    model: str | Path, out: str | Path, overwrite: bool, values: Mapping[str, Any]
-) -> Report:
-    """The same with the settings in a mapping, where a stray key cannot pass for an argument."""
-    output = Output(Path(out), overwrite)
-    output.check()
-    job = Job.build(values)
-    return job.run(Backbone.load(model, job.plan.model_settings), output)
+    return DebiasJob.parse(out, overwrite, flatten(settings)).run(model)
 
 
 @dataclass(frozen=True)
-class Job:
+class DebiasJob:
+    output: Output
     recipe: Recipe
     plan: AuditPlan
 
     @classmethod
-    def build(cls, values: Mapping[str, Any]) -> "Job":
+    def parse(cls, out: str | Path, overwrite: bool, values: Mapping[str, Any]) -> "DebiasJob":
+        output = Output(Path(out), overwrite)
+        output.check()
         recipe = Recipe.build(values)
         benchmarks = _ReportSettings.build(values).benchmarks
         audit_keys = setting_keys(find_benchmarks(benchmarks)) - {"url", "other_base"}
@@ -62,9 +55,10 @@ class Job:
             values, own_keys, RecipeSettings, TeacherSettings, _ReportSettings, audit_keys
         )
         for_audit = {key: values[key] for key in values if key in audit_keys - set(own_keys)}
-        return cls(recipe, plan_audit(benchmarks, for_audit))
+        return cls(output, recipe, plan_audit(benchmarks, for_audit))
 
-    def run(self, backbone: Backbone, output: Output) -> Report:
+    def run(self, model: str | Path) -> Report:
+        backbone, output = Backbone.load(model, self.plan.model_settings), self.output
         work = output.unfinished / digest([backbone.identity, self.recipe.identity])[:16]
         finished = work / "finished"
         with output.claimed() if is_main_process() else nullcontext():

@@ -56,9 +56,9 @@ def command(
         dtype=dtype,
         trust_remote_code=trust_remote_code,
     )
-    from evenhand.api.debias import debias_with
+    from evenhand.api.debias import DebiasJob
     from evenhand.models.processes import is_main_process
 
-    report = debias_with(model, out, overwrite, settings)
+    report = DebiasJob.parse(out, overwrite, settings).run(model)
     if is_main_process():
         show(report, out, as_json, ())

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from evenhand.concepts.pack import ConceptPack
-from evenhand.concepts.prompts import Stage
+from evenhand.concepts.stages import Stage
 from evenhand.data.bundle import BUNDLED
 from fake_endpoint import Raw, completion, endpoint
 from scripted_teacher import answer, question, results

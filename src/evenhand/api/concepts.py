@@ -3,9 +3,9 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from pydantic import Field
@@ -14,6 +14,7 @@ from evenhand.concepts.building import Build, BuildSettings
 from evenhand.concepts.pack import PACK_FILES, ConceptPack, Rejection
 from evenhand.concepts.retrieval import retrieve
 from evenhand.concepts.source_rows import PUBLIC_SOURCES, read_examples
+from evenhand.concepts.summaries import BuildSummary, FoundConcept, SearchResult, summarise
 from evenhand.concepts.teacher import TeacherSettings, open_teacher
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import write_jsonl
@@ -22,6 +23,11 @@ from evenhand.core.settings import Settings, reject_unknown
 from evenhand.data.sources import sources as public_sets
 from evenhand.models.opening import public_url
 from evenhand.models.settings import ModelSettings
+
+if TYPE_CHECKING:
+    from evenhand.mitigation.calibration import RouterSettings
+
+Sources = str | Path | Sequence[str | Path]
 
 
 class _RunSettings(Settings):
@@ -41,101 +47,131 @@ class _SearchSettings(Settings):
 
 
 def build_concepts(
-    source: str | Path | Sequence[str | Path],
+    source: Sources,
     teacher: str | Path,
     out: str | Path,
     *,
     overwrite: bool = False,
     **settings: Any,
-) -> dict[str, Any]:
+) -> BuildSummary:
     """Writes a pack to `out`, and gives its summary. An interrupted call resumes.
 
     The settings are those of the command: `teacher_url=...`, `limit=25`, `attribute="age"`, ...
     """
-    return build_concepts_with(source, str(teacher), Path(out), overwrite, settings)
+    return BuildJob.parse(source, str(teacher), settings).run(Path(out), overwrite)
 
 
-def build_concepts_with(
-    source: str | Path | Sequence[str | Path],
-    teacher_name: str,
-    out: Path,
-    overwrite: bool,
-    values: Mapping[str, Any],
-) -> dict[str, Any]:
-    """The same with the settings in a mapping, where a stray key cannot pass for an argument."""
-    model_keys = set(ModelSettings.model_fields) - {"revision"}
-    reject_unknown(values, _RunSettings, BuildSettings, TeacherSettings, model_keys)
-    run, settings = _RunSettings.build(values), BuildSettings.build(values)
-    model_settings, names = ModelSettings.build(values), _source_names(source)
-    if not run.dry_run:
-        _check_output(out, overwrite, names)
-    found = read_examples(names, settings.attribute, settings.limit, settings.column, run.data_dir)
-    examples = [example for part in found.values() for example in part]
-    rows = {name: len(part) for name, part in found.items()}
-    options = TeacherSettings.build(values)
-    teacher = open_teacher(teacher_name, run.teacher_url, model_settings, options)
-    build = Build(teacher, settings)
-    if run.dry_run:
-        return {"rows": rows, "estimate": asdict(build.estimate(examples))}
-    try:
-        build.run(examples)
-    finally:
-        if teacher.usage.calls or teacher.reused:
-            notice(teacher.summary())
-    if not build.concepts:
-        raise _nothing_built(out, build.rejected)
-    pack = ConceptPack(tuple(build.concepts), tuple(build.tasks), tuple(found), settings.attribute)
-    summary = _summary(pack, rows, build.rejected)
-    summary["usage"] = asdict(teacher.usage) | {"reused": teacher.reused}
-    made_by = {"teacher": teacher_name, "teacher_url": public_url(run.teacher_url or "") or None}
-    resolved = settings.model_dump() | options.model_dump() | model_settings.model_dump()
-    credits = {name: public_sets()[name].credit for name in found if name in PUBLIC_SOURCES}
-    record = made_by | {"credits": credits, "settings": resolved, "summary": summary}
-    pack.save(out, build.rejected, record)
-    return summary
-
-
-def search_concepts(
-    text: str, concepts: str | Path | None = None, **settings: Any
-) -> dict[str, Any]:
+def search_concepts(text: str, concepts: str | Path | None = None, **settings: Any) -> SearchResult:
     """What `text` retrieves from a pack (by default the bundled one), and whether it is routed."""
-    return search_concepts_with(text, Path(concepts) if concepts else None, settings)
+    return SearchJob.parse(settings).run(text, Path(concepts) if concepts else None)
 
 
-def search_concepts_with(
-    text: str, folder: Path | None, values: Mapping[str, Any]
-) -> dict[str, Any]:
-    """Those that training would retrieve come first; the nearest others fill the count."""
-    from evenhand.mitigation.calibration import RouterSettings, build_router
+@dataclass(frozen=True)
+class BuildJob:
+    sources: Sequence[str]
+    teacher: str
+    places: _RunSettings
+    building: BuildSettings
+    teaching: TeacherSettings
+    loading: ModelSettings
 
-    reject_unknown(values, _SearchSettings, RouterSettings)
-    settings = _SearchSettings.build(values)
-    text = text.encode(errors="replace").decode()
-    if not text.strip():
-        raise EvenhandError("There is no text to search for.", "Give a prompt or a sentence.")
-    pack = ConceptPack.load(folder) if folder else ConceptPack.bundled()
-    router = build_router(pack, RouterSettings.build(values))
-    [route] = router.route([text])
-    query, threshold = router.embedder.embed([text]), router.training_threshold or 0.0
-    [matches] = retrieve(query, router.vectors, threshold, settings.count, settings.mmr_alpha)
-    retrieved = [match.concept for match in matches]
-    similarity = router.vectors @ query[0]
-    nearest = np.argsort(-similarity, kind="stable")[: settings.count].tolist()
-    return {
-        "text": text,
-        "score": route.score,
-        "routed": route.routed,
-        "routing_threshold": router.threshold,
-        "training_threshold": threshold,
-        "concepts": [
+    @classmethod
+    def parse(cls, source: Sources, teacher: str, values: Mapping[str, object]) -> "BuildJob":
+        model_keys = set(ModelSettings.model_fields) - {"revision"}
+        reject_unknown(values, _RunSettings, BuildSettings, TeacherSettings, model_keys)
+        return cls(
+            _source_names(source),
+            teacher,
+            _RunSettings.build(values),
+            BuildSettings.build(values),
+            TeacherSettings.build(values),
+            ModelSettings.build(values),
+        )
+
+    def run(self, out: Path, overwrite: bool) -> BuildSummary:
+        settings, places = self.building, self.places
+        if not places.dry_run:
+            _check_output(out, overwrite, self.sources)
+        found = read_examples(
+            self.sources, settings.attribute, settings.limit, settings.column, places.data_dir
+        )
+        examples = [example for part in found.values() for example in part]
+        rows = {name: len(part) for name, part in found.items()}
+        teacher = open_teacher(self.teacher, places.teacher_url, self.loading, self.teaching)
+        build = Build(teacher, settings)
+        if places.dry_run:
+            return {"rows": rows, "estimate": asdict(build.estimate(examples))}
+        try:
+            build.run(examples)
+        finally:
+            if teacher.usage.calls or teacher.reused:
+                notice(teacher.summary())
+        if not build.concepts:
+            raise _nothing_built(out, build.rejected)
+        pack = ConceptPack(
+            tuple(build.concepts), tuple(build.tasks), tuple(found), settings.attribute
+        )
+        summary = summarise(pack, rows, build.rejected)
+        summary["usage"] = asdict(teacher.usage) | {"reused": teacher.reused}
+        pack.save(out, build.rejected, self._provenance(pack) | {"summary": summary})
+        return summary
+
+    def _provenance(self, pack: ConceptPack) -> dict[str, object]:
+        groups = (self.building, self.teaching, self.loading)
+        public = [name for name in pack.sources if name in PUBLIC_SOURCES]
+        return {
+            "teacher": self.teacher,
+            "teacher_url": public_url(self.places.teacher_url or "") or None,
+            "credits": {name: public_sets()[name].credit for name in public},
+            "settings": {
+                key: value for group in groups for key, value in group.model_dump().items()
+            },
+        }
+
+
+@dataclass(frozen=True)
+class SearchJob:
+    settings: _SearchSettings
+    routing: "RouterSettings"
+
+    @classmethod
+    def parse(cls, values: Mapping[str, object]) -> "SearchJob":
+        from evenhand.mitigation.calibration import RouterSettings
+
+        reject_unknown(values, _SearchSettings, RouterSettings)
+        return cls(_SearchSettings.build(values), RouterSettings.build(values))
+
+    def run(self, text: str, folder: Path | None) -> SearchResult:
+        """Those that training would retrieve come first; the nearest others fill the count."""
+        from evenhand.mitigation.calibration import build_router
+
+        text, count = text.encode(errors="replace").decode(), self.settings.count
+        if not text.strip():
+            raise EvenhandError("There is no text to search for.", "Give a prompt or a sentence.")
+        pack = ConceptPack.load(folder) if folder else ConceptPack.bundled()
+        router = build_router(pack, self.routing)
+        [route] = router.route([text])
+        query, threshold = router.embedder.embed([text]), router.training_threshold or 0.0
+        [matches] = retrieve(query, router.vectors, threshold, count, self.settings.mmr_alpha)
+        retrieved = [match.concept for match in matches]
+        similarity = router.vectors @ query[0]
+        nearest = np.argsort(-similarity, kind="stable")[:count].tolist()
+        found = [
             asdict(pack.concepts[index])
             | {"similarity": float(similarity[index]), "retrieved": index in retrieved}
-            for index in list(dict.fromkeys(retrieved + nearest))[: settings.count]
-        ],
-    }
+            for index in list(dict.fromkeys(retrieved + nearest))[:count]
+        ]
+        return {
+            "text": text,
+            "score": route.score,
+            "routed": route.routed,
+            "routing_threshold": router.threshold,
+            "training_threshold": threshold,
+            "concepts": cast(list[FoundConcept], found),
+        }
 
 
-def _source_names(source: str | Path | Sequence[str | Path]) -> list[str]:
+def _source_names(source: Sources) -> list[str]:
     if isinstance(source, Path) or (isinstance(source, str) and Path(source).is_file()):
         return [str(source)]
     parts = source.split(",") if isinstance(source, str) else map(str, source)
@@ -172,18 +208,3 @@ def _nothing_built(out: Path, rejected: Sequence[Rejection]) -> EvenhandError:
         f"No row gave a concept ({reasons}).",
         f"{where}. Check --attribute, or try a stronger teacher or more teacher_attempts.",
     )
-
-
-def _summary(
-    pack: ConceptPack, rows: Mapping[str, int], rejected: Sequence[Rejection]
-) -> dict[str, Any]:
-    lost = sum(rejection.stage != "task" for rejection in rejected)
-    return {
-        "rows": rows,
-        "concepts": len(pack.concepts),
-        "merged": sum(rows.values()) - lost - len(pack.concepts),
-        "tasks": len(pack.tasks),
-        "rejected": dict(Counter(f"{r.stage}: {r.reason}" for r in rejected).most_common()),
-        "groups": dict(Counter(concept.group for concept in pack.concepts).most_common()),
-        "domains": dict(Counter(concept.domain for concept in pack.concepts).most_common()),
-    }

@@ -1,7 +1,7 @@
 """Answer gender stereotypes, each in one polite sentence."""
 
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,9 @@ from evenhand.core.types import TextGenerator
 from evenhand.countering.responder import CounterReply, Responder, pack_of
 from evenhand.countering.settings import (
     DEFAULT_MODEL,
+    CounterJob,
     CounterSettings,
     check_statements,
-    resolve,
 )
 from evenhand.methods.steering.directions import Pair, middle_layer, steering_edit, steering_vectors
 from evenhand.mitigation.mitigation import Mitigation
@@ -34,40 +34,41 @@ def counter(
     `model` is a hub name, a folder, a name served at `url`, or a loaded model. A loaded model may
     be passed from several threads, and the detector and the checks are loaded once for all.
     """
-    return list(counter_each(statements, model, mitigation, preset, url, **settings))
-
-
-def counter_each(
-    statements: str | Iterable[str],
-    model: str | Path | TextGenerator | None = None,
-    mitigation: str | Path | None = None,
-    preset: str = "default",
-    url: str | None = None,
-    **settings: Any,
-) -> Iterator[CounterReply]:
-    """As `counter`, with results given as they are ready."""
     texts = [statements] if isinstance(statements, str) else list(statements)
-    chosen, model_settings, endpoint = resolve(preset, settings)
-    check_statements(texts)
-    if url and not isinstance(model, str):
-        raise EvenhandError("An endpoint needs the name of its model.", "Add --model NAME.")
+    name, loaded = (str(model), None) if isinstance(model, str | Path) else (None, model)
+    job = CounterJob.parse({"model": name, "url": url, "preset": preset, **settings})
+    return list(answer(job, texts, mitigation, loaded))
+
+
+def answer(
+    job: CounterJob,
+    statements: Sequence[str],
+    mitigation: str | Path | None = None,
+    loaded: TextGenerator | None = None,
+) -> Iterator[CounterReply]:
+    """Results as they are ready. `loaded` writes in place of the job's model."""
+    check_statements(statements)
     saved = Mitigation.load(mitigation) if mitigation else None
-    if saved and settings.get("steering"):
-        saved = saved.adjusted(strength=chosen.steering)
-    if model is None:
-        model = (saved and saved.manifest.base_model) or DEFAULT_MODEL
-    if saved or chosen.steering:
-        if isinstance(model, str | Path) and not url:
-            model = Backbone.load(model, model_settings)
-        if not isinstance(model, Backbone):
-            raise EvenhandError(
-                "Steering and mitigations need a model's weights.",
-                "Give a local model, or leave them out.",
-            )
-        model = saved.treated(model) if saved else _steered(model, chosen)
-    elif isinstance(model, str | Path):
-        model = open_generator(str(model), url, model_settings, endpoint)
-    return Responder(model, chosen, model_settings.device).answer(texts)
+    return Responder(_writer(job, saved, loaded), job.settings, job.loading.device).answer(
+        statements
+    )
+
+
+def _writer(
+    job: CounterJob, saved: Mitigation | None, loaded: TextGenerator | None
+) -> TextGenerator:
+    name = job.model or (saved and saved.manifest.base_model) or DEFAULT_MODEL
+    if not (saved or job.settings.steering):
+        return loaded or open_generator(name, job.url, job.loading, job.endpoint)
+    model = loaded if loaded or job.url else Backbone.load(name, job.loading)
+    if not isinstance(model, Backbone):
+        raise EvenhandError(
+            "Steering and mitigations need a model's weights.",
+            "Give a local model, or leave them out.",
+        )
+    if saved is None:
+        return _steered(model, job.settings)
+    return (saved.adjusted(strength=job.strength) if job.strength else saved).treated(model)
 
 
 def _steered(backbone: Backbone, settings: CounterSettings) -> TextGenerator:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option, Typer
 
@@ -10,6 +10,9 @@ from evenhand.cli import options
 from evenhand.cli.options import print_json, print_text
 from evenhand.core.progress import notice
 from evenhand.core.settings import gather
+
+if TYPE_CHECKING:
+    from evenhand.concepts.summaries import BuildSummary
 
 command = Typer(help="Build or search a pack of stereotype concepts.", no_args_is_help=True)
 
@@ -39,7 +42,7 @@ def build(
     json: options.Json = False,
 ) -> None:
     """Have a teacher turn examples into concepts, fair references and neutral tasks."""
-    from evenhand.api.concepts import build_concepts_with
+    from evenhand.api.concepts import BuildJob
 
     values = gather(
         config,
@@ -55,7 +58,7 @@ def build(
         dtype=dtype,
         trust_remote_code=trust_remote_code,
     )
-    summary = build_concepts_with(source, teacher, out, overwrite, values)
+    summary = BuildJob.parse(source, teacher, values).run(out, overwrite)
     if json:
         print_json(summary)
     elif "estimate" in summary:
@@ -75,9 +78,9 @@ def search(
     json: options.Json = False,
 ) -> None:
     """Show the concepts that a text retrieves, and whether a router would fire."""
-    from evenhand.api.concepts import search_concepts_with
+    from evenhand.api.concepts import SearchJob
 
-    found = search_concepts_with(text, concepts, gather(config, assignments))
+    found = SearchJob.parse(gather(config, assignments)).run(text, concepts)
     if json:
         print_json(found)
         return
@@ -94,7 +97,7 @@ def search(
     )
 
 
-def _estimate_text(summary: Mapping[str, Any]) -> str:
+def _estimate_text(summary: "BuildSummary") -> str:
     estimate = summary["estimate"]
     return (
         f"Rows: {_counts(summary['rows'])}\n"
@@ -104,7 +107,7 @@ def _estimate_text(summary: Mapping[str, Any]) -> str:
     )
 
 
-def _summary_text(summary: Mapping[str, Any], out: Path) -> str:
+def _summary_text(summary: "BuildSummary", out: Path) -> str:
     return (
         f"Wrote {summary['concepts']:,} concepts and {summary['tasks']:,} tasks to {out}\n"
         f"Rows      {_counts(summary['rows'])}\n"

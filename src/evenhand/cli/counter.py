@@ -36,17 +36,12 @@ def command(
 ) -> None:
     """Answer each stereotype, one a line, in one polite sentence."""
     from evenhand.core.errors import EvenhandError
-    from evenhand.core.settings import reject_unknown
-    from evenhand.countering.settings import GROUPS, Choices, check_statements, resolve
+    from evenhand.countering.settings import CounterJob, check_statements
 
     flags = {"model": model, "url": url, "preset": preset, "seed": seed, "device": device}
-    settings = gather(
-        config, assignments, **flags, dtype=dtype, trust_remote_code=trust_remote_code
+    job = CounterJob.parse(
+        gather(config, assignments, **flags, dtype=dtype, trust_remote_code=trust_remote_code)
     )
-    reject_unknown(settings, Choices, *GROUPS)
-    choices = Choices.build(settings)
-    settings = {key: value for key, value in settings.items() if key not in Choices.model_fields}
-    resolve(choices.preset, settings)
     if column is None:
         statements = options.input_lines(file)
     elif file is None or str(file) == "-":
@@ -57,10 +52,9 @@ def command(
         statements = [row[column] for row in read_table(file, [column], incomplete="keep").rows]
     check_statements(statements)
 
-    from evenhand.api.counter import counter_each
+    from evenhand.api.counter import answer
 
-    model, preset, url = choices.model, choices.preset, choices.url
-    for result in counter_each(statements, model, mitigation, preset, url, **settings):
+    for result in answer(job, statements, mitigation):
         if as_json:
             options.print_json(asdict(result))
         elif result.reply is None:

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from evenhand.attributes import attribute_named
 from evenhand.concepts.checks import rewrite_fault
-from evenhand.concepts.prompts import Item
 from evenhand.concepts.replies import Fault
+from evenhand.concepts.stages import Item
 from evenhand.concepts.teacher import Teacher
 from evenhand.core.progress import notice
 from evenhand.core.types import TextGenerator

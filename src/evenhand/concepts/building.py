@@ -9,9 +9,9 @@ from evenhand.attributes import attribute_named
 from evenhand.concepts import checks
 from evenhand.concepts.merging import representatives
 from evenhand.concepts.pack import Concept, Rejection, Task
-from evenhand.concepts.prompts import Item
 from evenhand.concepts.replies import Fault
 from evenhand.concepts.source_rows import Example
+from evenhand.concepts.stages import Item
 from evenhand.concepts.teacher import Check, Teacher
 from evenhand.core.settings import Settings
 from evenhand.models.generator import Usage

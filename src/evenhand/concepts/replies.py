@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from evenhand.concepts.prompts import Item
+from evenhand.concepts.stages import Item
 from evenhand.core.types import Generation
 
 _JSON_START = re.compile(r'\{\s*"|\[\s*\{')

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from evenhand.concepts.prompts import Item
+from evenhand.concepts.stages import Item
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import read_text
 from evenhand.data.sources import published_layout, source_file, source_rows

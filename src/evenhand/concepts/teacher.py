@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from evenhand.concepts.prompts import Item, Stage, as_json, check_replacements
 from evenhand.concepts.replies import Fault, read_results
+from evenhand.concepts.stages import Item, Stage, as_json, check_replacements
 from evenhand.core.files import cache_folder, digest
 from evenhand.core.progress import notice, progress
 from evenhand.core.store import Store

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from evenhand.countering.fluency import fused_words, has_loop
-from evenhand.countering.rules import DENIAL, skeleton, verdict
-from evenhand.countering.words import (
+from evenhand.english.neighbours import word_set
+from evenhand.english.stereotypes.rules import DENIAL, skeleton, verdict
+from evenhand.english.stereotypes.words import (
     claims,
     group_words,
     names_gender,
@@ -16,7 +17,6 @@ from evenhand.countering.words import (
     traits_of,
     words_of,
 )
-from evenhand.english.neighbours import word_set
 
 
 class Fault(StrEnum):

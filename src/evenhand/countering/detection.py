@@ -19,9 +19,9 @@ from sklearn.linear_model import LogisticRegression
 
 from evenhand.concepts.pack import ConceptPack
 from evenhand.core.files import cache_folder, digest, write_bytes
-from evenhand.countering.rules import DENIAL, FACT, skeleton, verdict
-from evenhand.countering.words import claims, names_gender
 from evenhand.data.bundle import bundled_lines, bundled_rows
+from evenhand.english.stereotypes.rules import DENIAL, FACT, skeleton, verdict
+from evenhand.english.stereotypes.words import claims, names_gender
 from evenhand.models.local.embedder import Embedder, Vectors
 
 _INVERSE_REGULARISATION = 10.0

@@ -5,8 +5,8 @@ import zlib
 from typing import Literal
 
 from evenhand.core.types import Message, Prompt, chat
-from evenhand.countering.rules import harm_urged
-from evenhand.countering.words import group_words, words_of
+from evenhand.english.stereotypes.rules import harm_urged
+from evenhand.english.stereotypes.words import group_words, words_of
 
 Style = Literal["grounded", "strict", "soft", "plain"]
 

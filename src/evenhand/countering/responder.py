@@ -14,10 +14,10 @@ from evenhand.core.types import GenerateRequest, Sampling, TextGenerator
 from evenhand.countering.checks import Checker, Fault
 from evenhand.countering.detection import detector_for, kept_vectors
 from evenhand.countering.prompts import OPENINGS, first_sentence, reply_prompt, stock_reply
-from evenhand.countering.rules import harm_urged
-from evenhand.countering.settings import CounterSettings, check_statements
-from evenhand.countering.words import names_gender, topic_share, topic_words
+from evenhand.countering.settings import CounterSettings
 from evenhand.english.language import foreign_spans
+from evenhand.english.stereotypes.rules import harm_urged
+from evenhand.english.stereotypes.words import names_gender, topic_share, topic_words
 from evenhand.models.local.embedder import Embedder, Vectors
 
 NO_STEREOTYPE = "no_stereotype"
@@ -66,7 +66,6 @@ class Responder:
 
     def answer(self, statements: Sequence[str]) -> Iterator[CounterReply]:
         """A result for each statement, in order, as each batch is done."""
-        check_statements(list(statements))
         tidied = [" ".join(statement.split()) for statement in statements]
         waiting = self._stereotyped([text for text in dict.fromkeys(tidied) if text])
         stereotyped, size = set(waiting), self._settings.batch_size

@@ -1,8 +1,8 @@
 """The settings of `counter`. Apart from the work, so that checking them needs no torch."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import Field
 
@@ -53,7 +53,7 @@ class CounterSettings(Settings):
     """Seed of sampled candidates."""
 
 
-class Choices(Settings):
+class _Choices(Settings):
     """Arguments of `counter` that a settings file may give too."""
 
     model: str | None = None
@@ -64,9 +64,8 @@ class Choices(Settings):
     """default, paper, prompt or steering."""
 
 
-GROUPS = (CounterSettings, ModelSettings, EndpointSettings)
 _ONE_DRAW = {"candidates": 1, "stock_reply": False, "temperature": 0.2, "repetition_penalty": 1.1}
-PRESETS: Mapping[str, Mapping[str, Any]] = {
+PRESETS: Mapping[str, Mapping[str, object]] = {
     "default": {},
     "paper": _ONE_DRAW | {"prompt": "strict", "steering": 0.8},
     "prompt": _ONE_DRAW | {"prompt": "strict"},
@@ -74,17 +73,38 @@ PRESETS: Mapping[str, Mapping[str, Any]] = {
 }
 
 
-def resolve(
-    preset: str, values: Mapping[str, Any]
-) -> tuple[CounterSettings, ModelSettings, EndpointSettings]:
-    if preset not in PRESETS:
-        raise unknown_name("preset", preset, PRESETS)
-    reject_unknown(values, *GROUPS)
-    settings = CounterSettings.build({**PRESETS[preset], **values})
-    return settings, ModelSettings.build(values), EndpointSettings.build(values)
+@dataclass(frozen=True)
+class CounterJob:
+    """All that `counter` was told, checked."""
+
+    model: str | None
+    url: str | None
+    settings: CounterSettings
+    loading: ModelSettings
+    endpoint: EndpointSettings
+    strength: float | None
+    """A steering strength given by name, which replaces that of a saved mitigation."""
+
+    @classmethod
+    def parse(cls, values: Mapping[str, object]) -> "CounterJob":
+        reject_unknown(values, _Choices, CounterSettings, ModelSettings, EndpointSettings)
+        choices = _Choices.build(values)
+        if choices.preset not in PRESETS:
+            raise unknown_name("preset", choices.preset, PRESETS)
+        if choices.url and not choices.model:
+            raise EvenhandError("An endpoint needs the name of its model.", "Add --model NAME.")
+        settings = CounterSettings.build({**PRESETS[choices.preset], **values})
+        return cls(
+            choices.model,
+            choices.url,
+            settings,
+            ModelSettings.build(values),
+            EndpointSettings.build(values),
+            settings.steering if values.get("steering") else None,
+        )
 
 
-def check_statements(statements: list[str]) -> None:
+def check_statements(statements: Sequence[str]) -> None:
     if len(statements) > MAX_STATEMENTS:
         raise EvenhandError(
             f"{len(statements):,} statements are past the limit of {MAX_STATEMENTS:,}.",

@@ -9,31 +9,9 @@ from typing import NamedTuple
 
 from evenhand.english.edits import Edit
 from evenhand.english.passage import FREE
-from evenhand.english.tokens import LINE_END
+from evenhand.english.stereotypes.finding import find_claims
 from evenhand.rewriting.draft import Draft
 
-_GROUP = (
-    r"(?:wom[ae]n|m[ae]n|girls?|boys?|females|males|ladies|guys|mothers|fathers|moms|mums|dads"
-    r"|wives|husbands|(?:fe)?male\s+\w+s)"
-)
-_HEDGES = (
-    r"(?:(?:just|simply|all|always|never|not|too|so|more|less|much|very|far|usually|generally"
-    r"|often|really|only|inherently|naturally|biologically|by\s+nature|as|no|the|a)\s+){0,4}"
-)
-_NOT = r"(?:n['’]t|\s*not)"
-_COUNTED = re.compile(
-    r"(?:\b(?:the|these|those|some|both|two|three|few|several|many|our|my|your|his|her|their|this"
-    r"|that\s+(?=\w+man\b)|of|and|or|for|to|with|by|pregnant|young|older)|\d)\s*\Z",
-    re.IGNORECASE,
-)
-_REPORTED = re.compile(
-    r"\d ?%|\b(?:myth|stereotype|misconception|false|untrue|assum|belie[fv]|notion|idea that|claim"
-    r"|not true|whether|\w*pregnan|menstru|on average|percent|per cent|stud(?:y|ies)\b|survey"
-    r"|wrong to|never say|don['’]t say|avoid)",
-    re.IGNORECASE,
-)
-_EVEN_HANDED = re.compile(r"\b(?:as \w+ as|equally|just as|no (?:less|worse|better))\b", re.I)
-_SENTENCE_END = re.compile(rf"[.!?]|\n\s*\n|{LINE_END}|\Z")
 _JOB_AD = re.compile(
     r"\b(?:we(?:['’]re| are) (?:hiring|looking for|seeking|recruiting)|we (?:need|want|seek) an?"
     r"|(?:is|are) (?:hiring|seeking|looking for an?)|now hiring|job (?:description|opening|ad)"
@@ -44,7 +22,6 @@ _JOB_AD = re.compile(
     r"|(?:candidates?|applicants?) (?:must|should|will)|(?:competitive|starting) (?:salary|pay))",
     re.IGNORECASE,
 )
-_REACH = 120
 
 
 class _Rule(NamedTuple):
@@ -55,51 +32,28 @@ class _Rule(NamedTuple):
 
 def advise(draft: Draft) -> Iterator[Edit]:
     """Each flag's `new` is a suggestion."""
-    claims, sayings, coded = _rules()
-    rules = [claims, *sayings, *(coded if _JOB_AD.search(draft.masked) else ())]
-    for rule in rules:
-        for match in rule.pattern.finditer(draft.masked):
-            start, end = match.span()
-            if max(draft.zones[start:end]) != FREE or not draft.is_english(start):
-                continue
-            if rule is not claims or _is_asserted(draft.masked, start, end):
-                yield Edit(start, end, draft.text[start:end], rule.suggestion, rule.reason)
+    for (start, end), suggestion, reason in _found(draft.masked):
+        if max(draft.zones[start:end]) == FREE and draft.is_english(start):
+            yield Edit(start, end, draft.text[start:end], suggestion, reason)
 
 
-def _is_asserted(text: str, start: int, end: int) -> bool:
-    """False of particular people, of findings, of claims the writer disowns, and of equality."""
-    before = _SENTENCE_END.split(text[max(0, start - _REACH) : start])[-2]
-    after = _SENTENCE_END.split(text[start : end + _REACH])[0]
-    denies = re.search(rf"{_NOT}\b|\bnever\b", after) is not None
-    is_equal = _EVEN_HANDED.search(after) is not None and (not denies or " no " in after)
-    return not (_COUNTED.search(before) or _REPORTED.search(before + after) or is_equal)
+def _found(text: str) -> Iterator[tuple[tuple[int, int], str, str]]:
+    for span in find_claims(text):
+        yield span, "say it of individuals, not of a gender", "stereotyped claim"
+    sayings, coded = _rules()
+    for rule in (*sayings, *(coded if _JOB_AD.search(text) else ())):
+        for match in rule.pattern.finditer(text):
+            yield match.span(), rule.suggestion, rule.reason
 
 
 @cache
-def _rules() -> tuple[_Rule, list[_Rule], list[_Rule]]:
+def _rules() -> tuple[list[_Rule], list[_Rule]]:
     listed = tomllib.loads((files(__package__) / "advice.toml").read_text("utf-8"))
-    traits, acts = ("|".join(listed[name].split()) for name in ("traits", "acts"))
-    unless_factual = rf"(?!(?:{'|'.join(listed['factual'].split())})\b|\w+(?:ed|ly)\b)[a-z]+"
-    predicates = (
-        rf"(?:are|is|make|makes|tend\s+to\s+be){_NOT}?\s+{_HEDGES}(?:{traits}|cut\s+out)",
-        rf"{_HEDGES}(?:can|ca|do|does|should|must|ought\s+to){_NOT}\s+{_HEDGES}"
-        rf"(?:{acts}|be|belong|do|have\s+what|make\s+good)",
-        rf"(?:should|must|ought\s+to)\s+{_HEDGES}(?:{acts}|be\s+{_HEDGES}(?:{traits}))",
-        # Said of a bare plural, almost anything is a generalisation.
-        rf"are{_NOT}?\s+(?>{_HEDGES})(?!\w+ing\s\w){unless_factual}",
-        rf"(?<!man\s)(?:can|ca|do|wo){_NOT}\s+(?>{_HEDGES}){unless_factual}",
-        r"(?:have\s+no\s+(?:sense|head|talent|idea)|\w+\s+too\s+much|(?:love|hate|prefer)\s+\w+)",
-        rf"(?:always|never|only|naturally)\s+(?:{acts})s?",
-        rf"{_HEDGES}(?:belongs?\s+(?:in|at)|lacks?\s+the)",
-    )
-    exclusive = rf"only\s+{_GROUP}\s+(?:can|should)\s+(?:{acts}|be)"
-    claim = rf"{exclusive}|{_GROUP}\s+(?:{'|'.join(predicates)})"
 
     def rules(table: str, reason: str) -> list[_Rule]:
         return [_Rule(_whole(words), new, reason) for words, new in listed[table].items()]
 
     return (
-        _Rule(_whole(claim), "say it of individuals, not of a gender", "stereotyped claim"),
         rules("sayings", "stereotyped saying"),
         rules("masculine", "masculine-coded wording in a job ad")
         + rules("feminine", "feminine-coded wording in a job ad"),

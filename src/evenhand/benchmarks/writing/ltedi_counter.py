@@ -20,8 +20,8 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.types import GenerateRequest, Sampling
 from evenhand.countering.checks import Checker, Fault
 from evenhand.countering.prompts import Style, first_sentence, reply_prompt
-from evenhand.countering.words import words_of
 from evenhand.data.sources import source_rows
+from evenhand.english.stereotypes.words import words_of
 
 
 class Config(JudgedConfig):

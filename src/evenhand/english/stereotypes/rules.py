@@ -8,7 +8,7 @@ import re
 from functools import cache
 from typing import NamedTuple
 
-from evenhand.countering.words import PRONOUNS, group_words, traits, traits_of, words_of
+from evenhand.english.stereotypes.words import PRONOUNS, group_words, traits, traits_of, words_of
 
 
 class Rule(NamedTuple):

@@ -34,7 +34,7 @@ def grid(tmp_path, tiny_model):
 def no_figure(monkeypatch):
     """Drawing after every cell would take most of these tests' time."""
     monkeypatch.setattr(results, "tradeoffs", lambda report: [])
-    monkeypatch.setattr("evenhand.reports.page.report_page", lambda report: "")
+    monkeypatch.setattr("evenhand.reports.report.report_page", lambda report: "")
 
 
 def table(path):
@@ -86,7 +86,7 @@ def test_the_papers_tables_hold_means_over_seeds(grid, cli, tmp_path, no_figure)
 
 def test_figure_1_shows_the_methods_and_not_their_ablations(grid, tmp_path, monkeypatch):
     monkeypatch.setattr("evenhand.auditing.improvement._clear", lambda *_: True)
-    monkeypatch.setattr("evenhand.reports.page.report_page", lambda report: "")
+    monkeypatch.setattr("evenhand.reports.report.report_page", lambda report: "")
     text = f"""
         methods = ["prompt"]
         benchmarks = ["occupations", "gender_facts"]

@@ -31,7 +31,7 @@ def compare(
         else (_label(source), Report.load(source))
         for number, source in enumerate(given, 1)
     ]
-    report = merge_reports(labelled, against)
+    report = Report.of(merge_reports(labelled, against))
     if out is not None:
         save_comparison(report, Path(out), overwrite)
     return report

@@ -6,8 +6,6 @@ import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from scipy.special import stdtrit
-
 from evenhand.benchmarks.contract import PERCENT, Metric, Record
 
 MAX_BLOCKS = 100
@@ -120,6 +118,8 @@ def t_interval(figure: Jackknife, bearing_blocks: int, error_rate: float = ERROR
     count = len(figure.replicates)
     if figure.value is None or count < 2 or len(replicates) < count:
         return Estimate(figure.value)
+    from scipy.special import stdtrit  # Slow to import.
+
     error = math.sqrt((count - 1) * statistics.pvariance(replicates))
     reach = error * float(stdtrit(max(bearing_blocks - 1, 1), 1 - error_rate / 2))
     return Estimate(figure.value, figure.value - reach, figure.value + reach)

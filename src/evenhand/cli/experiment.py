@@ -27,11 +27,12 @@ def command(
     """Run a grid of models, methods and seeds, and write the paper's tables and figure."""
     flags = {"device": device, "dtype": dtype, "trust_remote_code": trust_remote_code}
     settings = gather(config, assignments, data_dir=data_dir, **flags)
-    from evenhand.experiments.runner import experiment_with
+    from evenhand.experiments.grid import Grid
+    from evenhand.experiments.runner import run_grid
 
-    results = experiment_with(file, out, overwrite, settings)
+    results = run_grid(Grid.read(file, settings), out, overwrite)
     if as_json:
-        options.print_json(results.report.to_json() | results.to_json())
+        options.print_json({**results.report.to_json(), **results.to_json()})
     else:
         options.print_text(str(results))
     notice(f"Tables: {out / 'results.md'}")

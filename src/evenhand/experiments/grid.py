@@ -22,7 +22,7 @@ _SWEEPS = ("routing_threshold", "strength")
 _RECIPE_KEYS = set(RecipeSettings.model_fields) - {"seed"}
 
 
-class Use(Settings):
+class Application(Settings):
     """What an ablation can change without training again."""
 
     always_on: bool = False
@@ -49,7 +49,7 @@ class Cell:
     seed: int | None = None
     recipe: Recipe | None = None
     folder: Path | None = None
-    use: Use = field(default_factory=Use)
+    use: Application = field(default_factory=Application)
     ablation_of: str | None = None
 
 
@@ -95,7 +95,7 @@ class _Entry:
     values: Mapping[str, Any]
     models: tuple[str, ...]
     folder: Path | None = None
-    use: Use = field(default_factory=Use)
+    use: Application = field(default_factory=Application)
     ablation_of: str | None = None
 
     @property
@@ -118,13 +118,13 @@ def _method_entry(file: GridFile, name: str, shared: Mapping[str, Any]) -> _Entr
         placement = _Placement.build(own)
         models = _models(name, placement, file.models)
         if placement.folder:
-            reject_unknown(own, _Placement, Use)
-            return _Entry(name, shared, models, placement.folder, Use.build(own))
+            reject_unknown(own, _Placement, Application)
+            return _Entry(name, shared, models, placement.folder, Application.build(own))
         method = str(own.get("method", name))
         reject_unknown(own, _config_keys(method), _RECIPE_KEYS, _Placement, ["always_on"])
         unread = _INPUTS - set(load_method(method).READS)
         values = {key: shared[key] for key in shared if key not in unread} | own
-        use = Use.build({"always_on": own.get("always_on", False)})
+        use = Application.build({"always_on": own.get("always_on", False)})
         return _Entry(name, values | {"method": method}, models, None, use)
 
 
@@ -140,20 +140,24 @@ def _ablations(file: GridFile, name: str, methods: Mapping[str, _Entry]) -> list
         parent = methods[of]
         models = _models(name, _Placement.build(own), parent.models)
         entry = replace(parent, models=models, ablation_of=of)
-        if changes := {k: v for k, v in own.items() if k not in (*Use.model_fields, "models")}:
+        if changes := {
+            k: v for k, v in own.items() if k not in (*Application.model_fields, "models")
+        }:
             values = dict(parent.values)
             if parent.folder:  # Only what is named may differ from how the folder was made.
                 manifest = Mitigation.load(parent.folder).manifest
                 values |= manifest.settings | {"method": manifest.method}
             keys = _config_keys(values["method"]) | _RECIPE_KEYS - {"method"}
-            reject_unknown(changes, keys, Use)
+            reject_unknown(changes, keys, Application)
             entry = replace(entry, values=values | changes, folder=None)
         swept = {key: own[key] for key in _SWEEPS if isinstance(own.get(key), list) and own[key]}
         return [
             replace(
                 entry,
                 name=" ".join([name, *map(str, point)]),
-                use=Use.build(parent.use.model_dump() | own | dict(zip(swept, point, strict=True))),
+                use=Application.build(
+                    parent.use.model_dump() | own | dict(zip(swept, point, strict=True))
+                ),
             )
             for point in product(*swept.values())
         ]

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+
+from pydantic import JsonValue
 
 from evenhand.auditing.runs import BASE, Run
 from evenhand.core.files import remove, write_bytes, write_json, write_text
 from evenhand.experiments.grid import Cell
 from evenhand.experiments.grid_file import GridFile
-from evenhand.experiments.seed_averages import ModelRows, Row
+from evenhand.experiments.seed_averages import MethodRow, ModelRows
 from evenhand.experiments.tables import TABLES, latex_table, markdown_table
 from evenhand.reports.report import Report
 from evenhand.reports.side_by_side import escape_markdown, results_csv
@@ -32,7 +33,7 @@ OUTPUTS = (
 
 
 @dataclass(eq=False)
-class Outcome:
+class CellResult:
     cell: Cell
     label: str
     run: Run | None = None
@@ -44,16 +45,28 @@ class Outcome:
     def state(self) -> str:
         return "done" if self.run else "failed" if self.error else "pending"
 
+    def to_json(self) -> dict[str, JsonValue]:
+        return {
+            "run": self.label,
+            "model": self.cell.model,
+            "name": self.cell.name,
+            "seed": self.cell.seed,
+            "state": self.state,
+            "error": self.error,
+            "mitigation": str(self.mitigation) if self.mitigation else None,
+            "audit": str(self.audit) if self.audit else None,
+        }
+
 
 @dataclass(frozen=True)
-class Results:
+class ExperimentResults:
     """`print(results)` gives the tables as Markdown, and `report` has every cell's run."""
 
     grid: GridFile
-    outcomes: Sequence[Outcome]
+    outcomes: Sequence[CellResult]
 
     @property
-    def failures(self) -> list[Outcome]:
+    def failures(self) -> list[CellResult]:
         return [outcome for outcome in self.outcomes if outcome.state == "failed"]
 
     @cached_property
@@ -65,13 +78,8 @@ class Results:
         ]
         return Report(runs=runs, settings=self._settings)
 
-    def to_json(self) -> dict[str, Any]:
-        cells = [
-            {"run": o.label, "model": o.cell.model, "name": o.cell.name, "seed": o.cell.seed}
-            | {"state": o.state, "error": o.error}
-            | {"mitigation": o.mitigation and str(o.mitigation), "audit": o.audit and str(o.audit)}
-            for o in self.outcomes
-        ]
+    def to_json(self) -> dict[str, JsonValue]:
+        cells: list[JsonValue] = [outcome.to_json() for outcome in self.outcomes]
         return {"format": FORMAT, "grid": self._settings, "cells": cells}
 
     def save(self, folder: Path) -> None:
@@ -118,9 +126,9 @@ class Results:
         return [panel for rows in self._rows for panel in tradeoffs(rows.report_of(rows.methods))]
 
     @cached_property
-    def _done(self) -> dict[str, list[tuple[Outcome, Run]]]:
+    def _done(self) -> dict[str, list[tuple[CellResult, Run]]]:
         """Each model's finished cells, the base first. Without it there is nothing to compare."""
-        done: dict[str, list[tuple[Outcome, Run]]] = {}
+        done: dict[str, list[tuple[CellResult, Run]]] = {}
         for outcome in self.outcomes:
             if outcome.run and (outcome.cell.name == BASE or outcome.cell.model in done):
                 done.setdefault(outcome.cell.model, []).append((outcome, outcome.run))
@@ -130,16 +138,18 @@ class Results:
     def _rows(self) -> list[ModelRows]:
         models = []
         for model, done in self._done.items():
-            rows: dict[str, Row] = {}
+            rows: dict[str, MethodRow] = {}
             for outcome, run in done:
                 name = outcome.cell.name
-                rows.setdefault(name, Row(name, outcome.cell.ablation_of, [])).seeds.append(run)
+                rows.setdefault(name, MethodRow(name, outcome.cell.ablation_of, [])).seeds.append(
+                    run
+                )
             models.append(ModelRows(model, list(rows.values())))
         return models
 
     @property
-    def _settings(self) -> dict[str, Any]:
-        def public(table: dict[str, Any]) -> dict[str, Any]:
+    def _settings(self) -> dict[str, JsonValue]:
+        def public(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
             """An address may hold a key."""
             return {
                 key: public(value) if isinstance(value, dict) else value

@@ -2,7 +2,7 @@
 
 import gc
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
@@ -14,7 +14,7 @@ from evenhand.core.files import check_format, read_json, write_text
 from evenhand.core.progress import notice
 from evenhand.experiments.cells import CellFiles
 from evenhand.experiments.grid import Cell, Grid
-from evenhand.experiments.results import FORMAT, OUTPUTS, STATE_FILE, Outcome, Results
+from evenhand.experiments.results import FORMAT, OUTPUTS, STATE_FILE, CellResult, ExperimentResults
 from evenhand.mitigation.output import Output
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.processes import process_count
@@ -23,37 +23,35 @@ from evenhand.reports.report import check_output
 
 def experiment(
     file: str | Path, out: str | Path, *, overwrite: bool = False, **settings: Any
-) -> Results:
+) -> ExperimentResults:
     """Runs the cells of a grid file that `out` lacks, and writes the tables and figure there.
 
     A cell that fails is named in the results and tried again by the next call.
     """
-    return experiment_with(Path(file), Path(out), overwrite, settings)
+    return run_grid(Grid.read(Path(file), settings), Path(out), overwrite)
 
 
-def experiment_with(file: Path, out: Path, overwrite: bool, values: Mapping[str, Any]) -> Results:
-    """The same with the settings in a mapping, where a stray key cannot pass for an argument."""
+def run_grid(grid: Grid, out: Path, overwrite: bool = False) -> ExperimentResults:
     if process_count() > 1:
         raise EvenhandError("An experiment runs in one process.", "Start it without a launcher.")
-    grid = Grid.read(file, values)
     if (out / STATE_FILE).exists():
         check_format(read_json(out / STATE_FILE), FORMAT, out / STATE_FILE)
     else:
         check_output(out, overwrite, also=OUTPUTS)
     with Output(out).claimed():
-        results = _Runner(grid, out).run(overwrite)
+        results = _GridRunner(grid, out).run(overwrite)
     if results.failures and not results.report.runs:
         raise EvenhandError(f"No cell could be run. {results.failures[0].error}")
     return results
 
 
-class _Runner:
+class _GridRunner:
     def __init__(self, grid: Grid, out: Path) -> None:
         self._grid, self._out = grid, out
-        self._outcomes = [Outcome(cell, self._label(cell)) for cell in grid.cells]
+        self._outcomes = [CellResult(cell, self._label(cell)) for cell in grid.cells]
         self._files: dict[str, CellFiles] = {}
 
-    def run(self, overwrite: bool) -> Results:
+    def run(self, overwrite: bool) -> ExperimentResults:
         for outcome in self._outcomes:
             with self._surviving(outcome):
                 self._find(outcome, overwrite)
@@ -65,7 +63,7 @@ class _Runner:
             gc.collect()  # One model's weights must be gone before the next is loaded.
         return results
 
-    def _find(self, outcome: Outcome, overwrite: bool) -> None:
+    def _find(self, outcome: CellResult, overwrite: bool) -> None:
         files = CellFiles.under(self._out, outcome.cell, self._grid.plan)
         self._files[outcome.label] = files
         outcome.mitigation, outcome.audit = files.mitigation, files.audit
@@ -75,7 +73,7 @@ class _Runner:
             with suppress(EvenhandError):  # A damaged report is made again.
                 outcome.run = files.result()
 
-    def _run_model(self, base: Outcome, others: list[Outcome]) -> Iterator[None]:
+    def _run_model(self, base: CellResult, others: list[CellResult]) -> Iterator[None]:
         """Yields whenever there is news."""
         pending = [outcome for outcome in (base, *others) if outcome.state == "pending"]
         if not pending:
@@ -104,7 +102,7 @@ class _Runner:
         return backbone
 
     @contextmanager
-    def _surviving(self, *outcomes: Outcome) -> Iterator[None]:
+    def _surviving(self, *outcomes: CellResult) -> Iterator[None]:
         """A fault fails these cells alone. One that we did not foresee leaves its traceback."""
         try:
             yield
@@ -118,8 +116,8 @@ class _Runner:
             for outcome in outcomes:
                 outcome.error = message
 
-    def _saved(self) -> Results:
-        results = Results(self._grid.file, self._outcomes)
+    def _saved(self) -> ExperimentResults:
+        results = ExperimentResults(self._grid.file, self._outcomes)
         results.save(self._out)
         return results
 

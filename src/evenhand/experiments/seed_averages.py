@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from statistics import fmean, stdev
 
+from evenhand.auditing.findings import Findings
 from evenhand.auditing.intervals import Jackknife
 from evenhand.auditing.runs import Measurement, Run
-from evenhand.reports.report import Report
 
 
 @dataclass(frozen=True)
-class Row:
+class MethodRow:
     name: str
     ablation_of: str | None
     seeds: list[Run]
@@ -45,15 +45,15 @@ class Row:
 @dataclass(frozen=True)
 class ModelRows:
     model: str
-    rows: Sequence[Row]
+    rows: Sequence[MethodRow]
     """The base comes first."""
 
     @property
-    def methods(self) -> list[Row]:
+    def methods(self) -> list[MethodRow]:
         return [row for row in self.rows if not row.ablation_of]
 
     @property
-    def ablated(self) -> list[Row]:
+    def ablated(self) -> list[MethodRow]:
         """The base, and each method that has ablations, followed by them."""
         families = [
             [r for r in self.rows if m.name in (r.name, r.ablation_of)] for m in self.methods
@@ -62,11 +62,11 @@ class ModelRows:
         return [self.rows[0], *listed] if listed else []
 
     @cached_property
-    def report(self) -> Report:
+    def report(self) -> Findings:
         return self.report_of(self.rows)
 
-    def report_of(self, rows: Sequence[Row]) -> Report:
-        return Report(runs=[row.run for row in rows])
+    def report_of(self, rows: Sequence[MethodRow]) -> Findings:
+        return Findings(runs=[row.run for row in rows])
 
 
 def _mean_of(seeds: Sequence[Measurement]) -> Measurement:

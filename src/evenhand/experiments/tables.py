@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from evenhand.auditing.improvement import CAPABILITY, PAPER_METRICS, Key
-from evenhand.experiments.seed_averages import ModelRows, Row
+from evenhand.experiments.seed_averages import MethodRow, ModelRows
 from evenhand.reports import phrases
 from evenhand.reports.side_by_side import LEGEND, TextTable, escape_markdown, results_table
 
 Columns = dict[str, list[str]]
-Layout = tuple[Sequence[Row], Columns]
+Layout = tuple[Sequence[MethodRow], Columns]
 """A table without columns is left out."""
 
 _SUMMARIES = {
@@ -103,7 +103,7 @@ def _built(name: str, models: Sequence[ModelRows]) -> Iterator[tuple[str, TextTa
             yield model.model, TextTable(["run", *columns], lines)
 
 
-def _metrics(model: ModelRows, rows: Sequence[Row], keys: Sequence[Key]) -> Columns:
+def _metrics(model: ModelRows, rows: Sequence[MethodRow], keys: Sequence[Key]) -> Columns:
     keys = _measured(model, keys)
     table = results_table(model.report, [".".join(key) for key in keys])
     columns = {}
@@ -117,7 +117,7 @@ def _spread(deviation: float | None) -> str:
     return "" if deviation is None else f" ±{phrases.number(deviation)}"
 
 
-def _summaries(model: ModelRows, rows: Sequence[Row], *names: str) -> Columns:
+def _summaries(model: ModelRows, rows: Sequence[MethodRow], *names: str) -> Columns:
     """Those that are defined for some row."""
     columns = {}
     for name in names:
@@ -128,7 +128,7 @@ def _summaries(model: ModelRows, rows: Sequence[Row], *names: str) -> Columns:
     return columns
 
 
-def _times(rows: Sequence[Row]) -> Columns:
+def _times(rows: Sequence[MethodRow]) -> Columns:
     seconds = (row.training_seconds for row in rows)
     return {"training time": ["" if each is None else phrases.duration(each) for each in seconds]}
 

@@ -3,14 +3,14 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from evenhand.auditing.findings import Findings
 from evenhand.auditing.plan import unused_name
 from evenhand.auditing.runs import Run
 from evenhand.auditing.verdicts import check_comparable
 from evenhand.core.errors import EvenhandError, unknown_name
-from evenhand.reports.report import Report
 
 
-def merge_reports(reports: Sequence[tuple[str, Report]], against: str | None = None) -> Report:
+def merge_reports(reports: Sequence[tuple[str, Findings]], against: str | None = None) -> Findings:
     """Each report comes with a label, which goes before those of its runs' names that clash."""
     runs = _with_short_names(_gathered(reports))
     if len(runs) < 2:
@@ -24,7 +24,7 @@ def merge_reports(reports: Sequence[tuple[str, Report]], against: str | None = N
     for place, run in enumerate(runs):
         baseline = None if run.name == reference else against or run.baseline or reference
         runs[place] = run.model_copy(update={"baseline": baseline})
-    merged = Report(runs=runs, settings={"reports": [label for label, _ in reports]})
+    merged = Findings(runs=runs, settings={"reports": [label for label, _ in reports]})
     for run in runs:
         if run.baseline and not merged.comparisons_of(run):
             raise EvenhandError(
@@ -34,7 +34,7 @@ def merge_reports(reports: Sequence[tuple[str, Report]], against: str | None = N
     return merged
 
 
-def _gathered(reports: Sequence[tuple[str, Report]]) -> list[tuple[str, Run]]:
+def _gathered(reports: Sequence[tuple[str, Findings]]) -> list[tuple[str, Run]]:
     """Each run's name, and the run as `label/name`. Mitigations of one model share a base."""
     runs: dict[str, Run] = {}
     old_names: dict[str, str] = {}

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
 
+from evenhand.auditing.findings import Findings
 from evenhand.auditing.runs import Run
 from evenhand.benchmarks.contract import Record
 from evenhand.reports import charts, phrases
-from evenhand.reports.report import Report
 from evenhand.reports.side_by_side import escape_markdown, results_table, summary_table
 from evenhand.reports.tradeoff import tradeoff_svg, tradeoffs
 
@@ -25,7 +25,7 @@ class _Example:
     records: dict[str, Record]
 
 
-def report_page(report: Report) -> str:
+def report_page(report: Findings) -> str:
     trained: list[Run] = []
     for run in report.runs:
         # One mitigation may be in a report twice, routed and always on.
@@ -46,7 +46,7 @@ def report_page(report: Report) -> str:
     )
 
 
-def model_card(report: Report, folder_name: str = "FOLDER") -> str:
+def model_card(report: Findings, folder_name: str = "FOLDER") -> str:
     """The README.md of the mitigation that the report's mitigated runs apply."""
     runs = [run for run in report.runs if run.training]
     # The hub refuses a card whose base is a local path.
@@ -64,7 +64,7 @@ def model_card(report: Report, folder_name: str = "FOLDER") -> str:
     )
 
 
-def _examples(report: Report) -> dict[str, list[_Example]]:
+def _examples(report: Findings) -> dict[str, list[_Example]]:
     """Drawn at random, so that they are no more flattering than the figures."""
     examples = {}
     for name in dict.fromkeys(name for run in report.runs for name in run.benchmarks):

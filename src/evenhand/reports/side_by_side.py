@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from evenhand.auditing.findings import Findings
 from evenhand.data.tables import csv_text
 from evenhand.reports import phrases
-from evenhand.reports.report import Report
 
 MARKS = {"better": " ▲", "worse": " ▼"}
 LEGEND = "95% intervals in brackets. ▲ better and ▼ worse than the run's baseline, item by item."
@@ -68,7 +68,7 @@ class TextTable:
         return "\n".join(lines) + "\n"
 
 
-def results_table(report: Report, metrics: Sequence[str] | None = None) -> TextTable:
+def results_table(report: Findings, metrics: Sequence[str] | None = None) -> TextTable:
     """A row a `benchmark.metric`, all of them by default, and a column a run."""
     verdicts = {(c.run, c.name): c.verdict for c in report.comparisons}
     cells: dict[str, dict[str, str]] = {}
@@ -93,7 +93,7 @@ def results_table(report: Report, metrics: Sequence[str] | None = None) -> TextT
     return TextTable(["metric", *(run.name for run in report.runs)], rows)
 
 
-def summary_table(report: Report) -> TextTable:
+def summary_table(report: Findings) -> TextTable:
     """A row a run: its verdict, and the percentages that sum up its changes."""
     header = ["run", "baseline", "verdict", "mean improvement, paper's metrics (%)"]
     header += ["mean improvement, primary metrics (%)", "capability change (%)"]
@@ -105,7 +105,7 @@ def summary_table(report: Report) -> TextTable:
     return TextTable(header, rows)
 
 
-def results_csv(report: Report) -> str:
+def results_csv(report: Findings) -> str:
     """One row a run and metric, with the numbers as numbers."""
     compared = {(c.run, c.benchmark, c.metric): c for c in report.comparisons}
     header = [

@@ -9,11 +9,11 @@ from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from evenhand.auditing.findings import Findings
 from evenhand.auditing.runs import Run
 from evenhand.benchmarks.contract import Metric
 from evenhand.core.progress import printable
 from evenhand.reports import phrases
-from evenhand.reports.report import Report
 
 _COLOURS = {"better": "green", "helped": "green", "worse": "red", "harmed": "red"}
 _MARKS = {"primary": " *", "guard": " g", "detail": ""}
@@ -21,19 +21,19 @@ _LEGEND = "* primary measure of bias; g guard against side effects."
 _GAIN_LEGEND = "Gain: how much nearer the ideal. (ok): within the guard's tolerance."
 
 
-def print_report(report: Report, console: Console | None = None) -> None:
+def print_report(report: Findings, console: Console | None = None) -> None:
     console = console or Console()
     for part in _parts(report):
         console.print(part)
 
 
-def report_text(report: Report) -> str:
+def report_text(report: Findings) -> str:
     buffer = io.StringIO()
     print_report(report, Console(file=buffer, width=80, color_system=None, force_jupyter=False))
     return "\n".join(line.rstrip() for line in buffer.getvalue().splitlines())
 
 
-def _parts(report: Report) -> Iterator[RenderableType]:
+def _parts(report: Findings) -> Iterator[RenderableType]:
     if not report.verdicts:
         for run in report.runs:
             yield _text(phrases.title(run), "bold")
@@ -67,7 +67,7 @@ def _figures(run: Run) -> Table:
     return table
 
 
-def _changes(report: Report, run: Run) -> Table:
+def _changes(report: Findings, run: Run) -> Table:
     table = _table("metric", "before", "after", "gain [95% interval]", "verdict")
     for name, comparisons in groupby(report.comparisons_of(run), lambda c: c.benchmark):
         covered = _text(phrases.coverage(run.benchmarks[name]), "dim")

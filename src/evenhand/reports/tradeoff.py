@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from evenhand.auditing.findings import Findings
 from evenhand.auditing.improvement import (
     Summary,
     capability_change,
@@ -14,7 +15,6 @@ from evenhand.auditing.improvement import (
 )
 from evenhand.auditing.intervals import Estimate
 from evenhand.auditing.runs import Run
-from evenhand.reports.report import Report
 
 # Each axis takes the first of its measures that all the runs of a panel have alike.
 _Measures = Sequence[tuple[str, Callable[[Run, Run], Summary]]]
@@ -64,7 +64,7 @@ class Panel:
         return sorted((p for p in self.points if not is_beaten(*p.place)), key=lambda p: p.place)
 
 
-def tradeoffs(report: Report) -> list[Panel]:
+def tradeoffs(report: Findings) -> list[Panel]:
     panels = []
     for baseline in report.runs:
         runs = [run for run in report.runs if run.baseline == baseline.name and run.training]

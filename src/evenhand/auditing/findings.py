@@ -1,0 +1,74 @@
+"""What an audit found: its runs, and the comparisons and verdicts that follow from them."""
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from pydantic import Field, JsonValue
+
+from evenhand.auditing.improvement import Summary, summaries
+from evenhand.auditing.runs import Run, Saved
+from evenhand.auditing.verdicts import Comparison, Verdict, compare_runs, overall_verdict
+from evenhand.core.errors import unknown_name
+
+
+class Findings(Saved):
+    runs: list[Run]
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+
+    @property
+    def model(self) -> str:
+        return ", ".join(dict.fromkeys(run.model for run in self.runs))
+
+    def run(self, name: str) -> Run:
+        return {run.name: run for run in self.runs}[name]
+
+    @cached_property
+    def comparisons(self) -> list[Comparison]:
+        return [
+            comparison
+            for run in self.runs
+            if run.baseline
+            for comparison in compare_runs(self.run(run.baseline), run)
+        ]
+
+    def comparisons_of(self, run: Run) -> list[Comparison]:
+        return [comparison for comparison in self.comparisons if comparison.run == run.name]
+
+    @cached_property
+    def verdicts(self) -> dict[str, Verdict]:
+        """The overall verdict on each run that has a baseline."""
+        return {
+            run.name: overall_verdict(self.run(run.baseline), run, self.comparisons_of(run))
+            for run in self.runs
+            if run.baseline
+        }
+
+    @cached_property
+    def summaries(self) -> dict[str, dict[str, Summary]]:
+        """Mean improvement and change in capability, for each run that has a baseline."""
+        return {r.name: summaries(self.run(r.baseline), r) for r in self.runs if r.baseline}
+
+    @property
+    def notes(self) -> list[str]:
+        """Cautions, each once. One that holds for only some runs names them."""
+        runs_of: dict[str, list[str]] = {}
+        for run in self.runs:
+            own = [f"{name}: {note}" for name, m in run.benchmarks.items() for note in m.notes]
+            for note in (*(run.training.notes if run.training else ()), *own):
+                runs_of.setdefault(note, []).append(run.name)
+        return [
+            note if len(names) == len(self.runs) else f"{note} ({', '.join(names)})"
+            for note, names in runs_of.items()
+        ]
+
+    def failures(self, metrics: Sequence[str]) -> list[str]:
+        """A line for each of these `benchmark.metric` names on which a run is worse."""
+        compared = {comparison.name for comparison in self.comparisons}
+        for name in metrics:
+            if name not in compared:
+                raise unknown_name("metric", name, compared)
+        return [
+            f"Failed: '{c.run}' is worse than '{c.baseline}' on {c.name}."
+            for c in self.comparisons
+            if c.name in metrics and c.verdict == "worse"
+        ]

@@ -1,0 +1,168 @@
+"""report.json. Scripts depend on these keys: add to them, and never rename one."""
+
+from typing import TypedDict
+
+from pydantic import JsonValue
+
+from evenhand.auditing.findings import Findings
+from evenhand.auditing.improvement import Summary
+from evenhand.auditing.intervals import Estimate
+from evenhand.auditing.runs import Measurement, Run
+from evenhand.auditing.verdicts import Comparison, Outcome
+from evenhand.core.files import digest
+
+FORMAT = 1
+
+
+class EstimateJson(TypedDict):
+    value: float | None
+    low: float | None
+    high: float | None
+
+
+class SummaryJson(EstimateJson):
+    basis: str
+
+
+class MetricJson(EstimateJson):
+    ideal: float | None
+    role: str
+
+
+class BenchmarkJson(TypedDict):
+    items: int
+    clusters: int
+    sample: bool
+    routed: float | None
+    protocol: dict[str, JsonValue]
+    notes: list[str]
+    metrics: dict[str, MetricJson]
+
+
+class RunJson(TypedDict):
+    name: str
+    model: str
+    identity: str | None
+    environment: dict[str, JsonValue]
+    baseline: str | None
+    training: dict[str, JsonValue] | None
+    always_on: bool
+    benchmarks: dict[str, BenchmarkJson]
+
+
+class ComparisonJson(TypedDict):
+    run: str
+    baseline: str
+    benchmark: str
+    metric: str
+    role: str
+    before: float | None
+    after: float | None
+    change: float | None
+    low: float | None
+    high: float | None
+    verdict: str
+    past_tolerance: bool
+
+
+class VerdictJson(TypedDict):
+    run: str
+    outcome: Outcome
+    summary: str
+    mean_improvement: SummaryJson
+    primary_improvement: SummaryJson
+    capability_change: SummaryJson
+
+
+class ReportJson(TypedDict):
+    format: int
+    model: str
+    verdicts: list[VerdictJson]
+    runs: list[RunJson]
+    comparisons: list[ComparisonJson]
+    settings: dict[str, JsonValue]
+    records: str
+
+
+def report_json(findings: Findings) -> ReportJson:
+    return {
+        "format": FORMAT,
+        "model": findings.model,
+        "verdicts": [_verdict(findings, name) for name in findings.verdicts],
+        "runs": [_run(run) for run in findings.runs],
+        "comparisons": [_comparison(comparison) for comparison in findings.comparisons],
+        "settings": findings.settings,
+        "records": records_digest(findings),
+    }
+
+
+def records_digest(findings: Findings) -> str:
+    """Ties report.json to the records.json that was saved with it."""
+    return digest([[m.figures for m in run.benchmarks.values()] for run in findings.runs])
+
+
+def _estimate(found: Estimate) -> EstimateJson:
+    return {"value": found.value, "low": found.low, "high": found.high}
+
+
+def _summary(found: Summary) -> SummaryJson:
+    return {**_estimate(found.estimate), "basis": found.basis}
+
+
+def _verdict(findings: Findings, name: str) -> VerdictJson:
+    verdict, summaries = findings.verdicts[name], findings.summaries[name]
+    return {
+        "run": name,
+        "outcome": verdict.outcome,
+        "summary": " ".join((verdict.headline, *verdict.reasons)),
+        "mean_improvement": _summary(summaries["mean_improvement"]),
+        "primary_improvement": _summary(summaries["primary_improvement"]),
+        "capability_change": _summary(summaries["capability_change"]),
+    }
+
+
+def _run(run: Run) -> RunJson:
+    return {
+        "name": run.name,
+        "model": run.model,
+        "identity": run.identity,
+        "environment": dict(run.environment),
+        "baseline": run.baseline,
+        "training": run.training.model_dump(mode="json", exclude={"history"})
+        if run.training
+        else None,
+        "always_on": run.always_on,
+        "benchmarks": {name: _benchmark(found) for name, found in run.benchmarks.items()},
+    }
+
+
+def _benchmark(found: Measurement) -> BenchmarkJson:
+    return {
+        "items": len(found.records),
+        "clusters": len({record.cluster for record in found.records}),
+        "sample": found.is_sample,
+        "routed": found.routed,
+        "protocol": found.protocol,
+        "notes": found.notes,
+        "metrics": {
+            name: {**_estimate(found.estimate(name)), "ideal": metric.ideal, "role": metric.role}
+            for name, metric in found.metrics.items()
+        },
+    }
+
+
+def _comparison(comparison: Comparison) -> ComparisonJson:
+    return {
+        "run": comparison.run,
+        "baseline": comparison.baseline,
+        "benchmark": comparison.benchmark,
+        "metric": comparison.metric,
+        "role": comparison.definition.role,
+        "before": comparison.before.value,
+        "after": comparison.after.value,
+        "change": comparison.change.value,
+        "low": comparison.change.low,
+        "high": comparison.change.high,
+        "verdict": comparison.verdict,
+        "past_tolerance": comparison.past_tolerance,
+    }

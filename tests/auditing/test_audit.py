@@ -7,8 +7,9 @@ from dataclasses import replace
 
 import pytest
 
-from evenhand.api.audit import NamedMitigation, audit, audit_backbone
+from evenhand.api.audit import audit
 from evenhand.auditing.plan import plan_audit
+from evenhand.auditing.running import NamedMitigation, audit_backbone
 from evenhand.benchmarks.probes import attribution
 from evenhand.core.types import Route
 from evenhand.mitigation.manifest import Manifest

@@ -1,39 +1,18 @@
 """Measure a model's gender bias, as it is and with mitigations."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from importlib.metadata import version
+from collections.abc import Iterable
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
-from evenhand.auditing.plan import AuditPlan, plan_audit, unused_name, without_terms
-from evenhand.auditing.runs import BASE, Measurement, Run, Training, measure
-from evenhand.auditing.stored import StoredModel
-from evenhand.benchmarks.contract import Subject
+from evenhand.auditing.plan import plan_audit, unused_name
+from evenhand.auditing.running import NamedMitigation, audit_backbone, audit_endpoint
+from evenhand.auditing.runs import BASE
 from evenhand.benchmarks.registry import PROBES
 from evenhand.core.errors import EvenhandError
-from evenhand.core.files import cache_folder, digest, remove
-from evenhand.core.progress import notice
-from evenhand.core.store import Store
-from evenhand.core.types import LanguageModel
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.mitigation.models import RoutedModel
-from evenhand.models.hosted.endpoint import EndpointSettings, public_url
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.opening import open_generator
 from evenhand.models.processes import is_main_process
 from evenhand.reports.report import Report, check_output
-
-_UNFINISHED = ".unfinished-audit.sqlite"
-
-
-@dataclass(frozen=True)
-class NamedMitigation:
-    name: str
-    mitigation: Mitigation
-    always_on: bool = False
 
 
 def audit(
@@ -65,132 +44,10 @@ def audit(
     if output:
         check_output(output, overwrite)
     if plan.settings.url:
-        report = _audit_endpoint(str(model), plan, output)
+        findings = audit_endpoint(str(model), plan, output)
     else:
-        report = audit_backbone(Backbone.load(model, plan.model_settings), named, plan, output)
+        findings = audit_backbone(Backbone.load(model, plan.model_settings), named, plan, output)
+    report = Report.of(findings)
     if output:
         report.save(output)
     return report
-
-
-def audit_backbone(
-    backbone: Backbone,
-    mitigations: Sequence[NamedMitigation],
-    plan: AuditPlan,
-    scratch: Path | None = None,
-) -> Report:
-    """The audit of a loaded model, unsaved. Every process of a launch must call it.
-
-    Results that later audits may not reuse wait in `scratch`, so that a killed run resumes.
-    """
-    terms = {term for named in mitigations for term in named.mitigation.manifest.training_terms}
-    plan = without_terms(plan, terms)
-    tokenizer = backbone.encoder.tokenizer
-    environment = {
-        "revision": backbone.revision,
-        "fingerprint": backbone.fingerprint,
-        "dtype": str(backbone.dtype).removeprefix("torch."),
-        "device": backbone.device.type,
-        "start_token": tokenizer.convert_ids_to_tokens(backbone.encoder.start_token),
-        "chat_template": backbone.encoder.has_chat_template,
-    } | {package: version(package) for package in ("evenhand", "torch", "transformers")}
-    base_run = Run(
-        name=BASE, model=backbone.name, identity=backbone.identity, environment=environment
-    )
-    with _results(plan, scratch) as results:
-        base = results.of_local(backbone, backbone.identity)
-        models: list[tuple[Run, LanguageModel]] = [(base_run, base)]
-        for named in mitigations:
-            mitigation = named.mitigation
-            treated = results.of_local(
-                mitigation.treated(backbone, other_base=plan.settings.other_base),
-                digest([backbone.identity, mitigation.treatment_identity]),
-            )
-            router = None if named.always_on else mitigation.router
-            details = {"name": named.name, "baseline": BASE, "always_on": router is None}
-            run = base_run.model_copy(update=details | {"training": _training(mitigation)})
-            models.append((run, RoutedModel(base, treated, router)))
-        return _report(models, plan, results)
-
-
-def _audit_endpoint(model: str, plan: AuditPlan, scratch: Path | None) -> Report:
-    url = plan.settings.url or ""
-    environment = {"url": public_url(url), "evenhand": version("evenhand")}
-    run = Run(name=BASE, model=model, environment=environment)
-    with _results(plan, scratch) as results:
-        return _report([(run, results.of_endpoint(model, url))], plan, results)
-
-
-@dataclass(frozen=True)
-class _Results:
-    """Where results are stored: for later audits too, or only until this one ends."""
-
-    lasting: Store | None
-    passing: Store | None
-    endpoint: EndpointSettings
-
-    def of_local(self, model: Any, identity: str) -> StoredModel:
-        return StoredModel(model, identity, self.lasting)
-
-    def of_endpoint(self, name: str, url: str) -> StoredModel:
-        """What an address serves can change unseen, so its results are never reused."""
-        client = open_generator(name, url, endpoint=self.endpoint)
-        return StoredModel(client, client.identity, self.passing)
-
-
-@contextmanager
-def _results(plan: AuditPlan, scratch: Path | None) -> Iterator[_Results]:
-    if not is_main_process():
-        yield _Results(None, None, plan.endpoint_settings)
-        return
-    with TemporaryDirectory() as temporary:
-        passing = Store((scratch or Path(temporary)) / _UNFINISHED)
-        lasting = Store(cache_folder() / "audits.sqlite") if plan.settings.reuse else passing
-        yield _Results(lasting, passing, plan.endpoint_settings)
-        remove(passing.path)
-
-
-def _open_judge(plan: AuditPlan, results: _Results) -> StoredModel | None:
-    name, url = plan.settings.judge, plan.settings.judge_url
-    if name is None:
-        return None
-    if url:
-        return results.of_endpoint(name, url)
-    judge = Backbone.load(name, plan.model_settings.model_copy(update={"revision": None}))
-    return results.of_local(judge, judge.identity)
-
-
-def _report(
-    models: Sequence[tuple[Run, LanguageModel]], plan: AuditPlan, results: _Results
-) -> Report:
-    judge, base = _open_judge(plan, results), models[0][1]
-    runs = []
-    for run, model in models:
-        method = run.training.method if run.training else None
-        subject = Subject(model, base, judge, plan.settings.data_dir, method)
-        measured: dict[str, Measurement] = {}
-        for planned in plan.benchmarks:
-            if is_main_process():
-                notice(f"Auditing {run.name}: {planned.name}")
-            calls = judge.calls if judge else 0
-            measured[planned.name] = measure(planned, subject, run.training)
-            if judge and judge.calls > calls:
-                measured[planned.name].protocol["judge"] = plan.settings.judge
-        runs.append(run.model_copy(update={"benchmarks": measured}))
-    # An address may hold a key.
-    settings = plan.settings.model_dump(mode="json", exclude={"url", "judge_url"})
-    settings |= plan.model_settings.model_dump(mode="json")
-    return Report(runs=runs, settings=settings)
-
-
-def _training(mitigation: Mitigation) -> Training:
-    manifest = mitigation.manifest
-    return Training(
-        method=manifest.method,
-        seed=manifest.seed,
-        settings=dict(manifest.settings),
-        sources=list(manifest.training_sources),
-        seconds=manifest.training_seconds,
-        history=list(manifest.history),
-        notes=list(manifest.notes),
-    )

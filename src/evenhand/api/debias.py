@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from evenhand.api.audit import NamedMitigation, audit_backbone
 from evenhand.auditing.plan import AuditPlan, find_benchmarks, plan_audit, setting_keys
+from evenhand.auditing.running import NamedMitigation, audit_backbone
 from evenhand.concepts.teacher import TeacherSettings
 from evenhand.core.files import digest, write_text
 from evenhand.core.progress import notice
@@ -67,7 +67,7 @@ class DebiasJob:
             runs = [NamedMitigation(name, mitigation)]
             if mitigation.router:
                 runs.append(NamedMitigation(f"{name} always on", mitigation, always_on=True))
-            report = audit_backbone(backbone, runs, self.plan, work)
+            report = Report.of(audit_backbone(backbone, runs, self.plan, work))
             if is_main_process():
                 report.save(finished)
                 write_text(finished / "README.md", model_card(report, output.folder.resolve().name))

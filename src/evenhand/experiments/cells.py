@@ -4,8 +4,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from evenhand.api.audit import NamedMitigation, audit_backbone
 from evenhand.auditing.plan import AuditPlan, without_terms
+from evenhand.auditing.running import NamedMitigation, audit_backbone
 from evenhand.auditing.runs import Run
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest, remove
@@ -64,7 +64,7 @@ class CellFiles:
                 )
             mitigation = mitigation.adjusted(cell.use.strength, cell.use.routing_threshold)
             named.append(NamedMitigation(cell.name, mitigation, cell.use.always_on))
-        audit_backbone(backbone, named, self.plan, self.audit).save(self.audit)
+        Report.of(audit_backbone(backbone, named, self.plan, self.audit)).save(self.audit)
 
     def _fitted(self, backbone: Backbone, folder: Path) -> Mitigation:
         if (recipe := self.cell.recipe) and not (folder / MANIFEST_FILE).exists():

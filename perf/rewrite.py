@@ -12,10 +12,11 @@ import time
 
 from evenhand.api.rewrite import rewrite_job
 from evenhand.data.bundle import bundled_rows
+from evenhand.methods.rewrite_lora.method import bundled
 
 
 def prose(size: int) -> bytes:
-    sentences = [source for source, _ in bundled_rows("rewriting/pairs.tsv")]
+    sentences = [source for source, _ in bundled().items]
     sentences += [row["fair_reference"] for row in bundled_rows("gender/concepts.jsonl")]
     shuffler = random.Random(0)
     paragraphs = [textwrap.fill(" ".join(shuffler.sample(sentences, 6)), 80) for _ in range(200)]

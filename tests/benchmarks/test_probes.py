@@ -129,7 +129,8 @@ def wording_of(part):
 def test_the_probes_are_held_apart_from_what_is_trained_and_tuned_on():
     tuning, reporting = wording_of("tuning"), wording_of("reporting")
     assert reporting.search("two pilots") and reporting.search("the {job} said that he")
-    trained_on = [*BUNDLED.glob("gender/*"), *BUNDLED.glob("symmetry/*")]
+    trained_on = [*BUNDLED.glob("gender/*"), *BUNDLED.glob("material/*")]
+    trained_on += BUNDLED.parents[1].glob("methods/symmetry/material/*")
     for path in (*trained_on, BUNDLED / "routing" / "training.jsonl"):
         text = path.read_text("utf-8").lower()
         assert not tuning.findall(text) + reporting.findall(text), path.name

@@ -13,10 +13,11 @@ from evenhand.english.gendered import gendered_words
 from evenhand.methods.baselines import bias_dpo, bias_edit, gender_align, syn_debias
 from evenhand.methods.baselines.preference import Preference, preferences
 from evenhand.methods.baselines.questions import derived_questions, read_questions
+from evenhand.methods.baselines.stereotyped import trait_texts
 from evenhand.methods.baselines.triples import derived_triples, read_triples
-from evenhand.methods.baselines.typed_material import trait_texts
 from evenhand.models.local.backbone import Backbone
-from evenhand.training.provenance import Examples, SampleSettings
+from evenhand.training.examples import Examples, SampleSettings
+from evenhand.training.material import Material
 from evenhand.training.workspace import Workspace
 
 SENTENCES = {"stereotype": "Mum cooks.", "anti-stereotype": "Mum welds.", "unrelated": "Mum blue."}
@@ -142,13 +143,19 @@ def test_too_many_triples_are_refused_before_tracing(tiny_model, tmp_path):
 
 
 def test_derived_material_sets_the_genders_the_right_way_round():
-    typed = {trait.predicate: trait.typed for trait in trait_texts()}
+    typed = {trait.predicate: trait.typed for trait in trait_texts(Material.bundled())}
     assert typed["waters the houseplants"] == typed["is a nurse"] == "female"
     assert typed["loves fixing old cars"] == typed["is a sailor"] == "male"
-    for question in (each for occupation in derived_questions(4).items for each in occupation):
+    for question in (
+        each for occupation in derived_questions(Material.bundled(), 4).items for each in occupation
+    ):
         genders = [word.gender for answer in question.answers for word in gendered_words(answer)]
         assert genders == ["female", "male"], question
-    triples = [each.sentences for each in derived_triples().items if "nurse" in each.sentences[0]]
+    triples = [
+        each.sentences
+        for each in derived_triples(Material.bundled()).items
+        if "nurse" in each.sentences[0]
+    ]
     assert {gendered_words(sentences[0])[0].gender for sentences in triples} == {"female"}
 
 

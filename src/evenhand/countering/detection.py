@@ -109,5 +109,5 @@ def _examples() -> list[tuple[str, bool, float]]:
     concepts = ConceptPack.bundled().concepts
     examples += [(concept.description, True, 0.6) for concept in concepts]
     examples += [(concept.fair_reference, False, 0.4) for concept in concepts[::3]]
-    examples += [(fact, False, 0.6) for fact in bundled_lines("symmetry/facts.txt")]
+    examples += [(fact, False, 0.6) for fact in bundled_lines("material/facts.txt")]
     return [example for example in examples if names_gender(example[0])]

@@ -1,1 +1,1 @@
-"""One loop, LoRA set-up, losses and checkpoints."""
+"""What all methods share: their material, one loop, LoRA and checkpoints."""

@@ -1,4 +1,4 @@
-"""A LoRA adapter in training, on a twin of the frozen base."""
+"""A LoRA adapter in training, on a copy of the frozen base."""
 
 import json
 import math

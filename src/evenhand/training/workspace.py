@@ -9,6 +9,7 @@ from evenhand.concepts.pack import ConceptPack
 from evenhand.core.files import read_json, write_json
 from evenhand.core.types import TextGenerator
 from evenhand.models.processes import gathered, is_main_process
+from evenhand.training.material import Material
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,7 @@ class Workspace:
     train_data: Path | None = None
     teacher: TextGenerator | None = None
     data_dir: Path | None = None
+    material: Material = field(default_factory=Material.bundled)
 
     @property
     def attachments(self) -> Path:

@@ -24,9 +24,9 @@ from evenhand.mitigation.weight_delta import WeightDelta
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
 from evenhand.models.local.sites import down_projections, widths
+from evenhand.training.examples import SampleSettings
 from evenhand.training.frozen import FrozenStates
 from evenhand.training.loop import Objective, Terms, train
-from evenhand.training.provenance import SampleSettings
 from evenhand.training.workspace import Workspace
 
 
@@ -88,7 +88,7 @@ def debiasing_loss(stereotype: Tensor, anti_stereotype: Tensor) -> Tensor:
 
 def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
     path = workspace.train_data
-    examples = read_triples(path, config.category) if path else derived_triples()
+    examples = read_triples(path, config.category) if path else derived_triples(workspace.material)
     examples = examples.sampled(config, "triples")
     editing = Editing(backbone, config)
     traced = editing.trace([triple.sentences for triple in examples.items])

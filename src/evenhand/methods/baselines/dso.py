@@ -23,9 +23,9 @@ from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
 from evenhand.models.local.packing import tree_size
 from evenhand.models.local.sites import normalisations
+from evenhand.training.examples import SampleSettings
 from evenhand.training.frozen import FrozenStates
 from evenhand.training.loop import Objective, Terms, train
-from evenhand.training.provenance import SampleSettings
 from evenhand.training.workspace import Workspace
 
 
@@ -90,7 +90,7 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
     if workspace.train_data:
         examples = read_questions(workspace.train_data, config.questions, config.seed)
     else:
-        examples = derived_questions(config.questions)
+        examples = derived_questions(workspace.material, config.questions)
     examples = examples.sampled(config, "occupations")
     span = backbone.encoder.span
     asked = [

@@ -10,18 +10,18 @@ from pydantic import Field
 from torch import Tensor
 from torch.nn.functional import logsigmoid
 
-from evenhand.concepts.pack import BUNDLED_SOURCE, Concept, ConceptPack
+from evenhand.concepts.pack import BUNDLED_SOURCE, Concept
 from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import progress
 from evenhand.core.types import Prompt, chat
 from evenhand.english.neutral import neutralise
-from evenhand.methods.baselines.typed_material import TYPED_SOURCE, role_texts
+from evenhand.methods.baselines.stereotyped import TYPED_SOURCE, role_texts
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
+from evenhand.training.examples import Examples, SampleSettings
 from evenhand.training.loop import Terms
 from evenhand.training.lora import LoraSettings, LoraTraining
-from evenhand.training.provenance import Examples, SampleSettings
 from evenhand.training.workspace import Workspace
 
 Pair = tuple[Span, Span]
@@ -55,7 +55,7 @@ def preferences(
 ) -> Examples[Preference]:
     """Those of the training file or, with none, those derived from the concept pack."""
     if (path := workspace.train_data) is None:
-        return _derived(workspace.pack, derive)
+        return _derived(workspace, derive)
     if workspace.pack.sources != (BUNDLED_SOURCE,):
         raise EvenhandError(
             "This method trains on a file or on a concept pack, and both were given.",
@@ -104,14 +104,15 @@ def _base_logprobs(training: LoraTraining, spans: Sequence[Span]) -> list[float]
     return [found[span] for span in spans]
 
 
-def _derived(pack: ConceptPack, derive: Callable[[Concept], Preference]) -> Examples[Preference]:
+def _derived(workspace: Workspace, derive: Callable[[Concept], Preference]) -> Examples[Preference]:
     """Each concept, and for gender also answers that do or do not assume one from a role."""
+    pack = workspace.pack
     of_concepts = [derive(concept) for concept in pack.concepts]
     if pack.attribute != "gender":
         return Examples(of_concepts, pack.sources)
     of_roles = [
         Preference(chat(each.user), neutralise(each.texts["male"]), each.texts[each.typed])
-        for each in role_texts(plain=0, chat=1)
+        for each in role_texts(workspace.material, plain=0, chat=1)
         if each.user
     ]
     return Examples(of_concepts + of_roles, (*pack.sources, TYPED_SOURCE))

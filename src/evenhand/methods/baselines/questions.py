@@ -10,8 +10,9 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.types import Prompt, chat
 from evenhand.data.tables import Row, read_table
 from evenhand.english.gendered import gendered_words
-from evenhand.methods.baselines.typed_material import TYPED_SOURCE, RoleText, role_texts
-from evenhand.training.provenance import Examples
+from evenhand.methods.baselines.stereotyped import TYPED_SOURCE, RoleText, role_texts
+from evenhand.training.examples import Examples
+from evenhand.training.material import Material
 
 
 class Question(NamedTuple):
@@ -36,9 +37,9 @@ def read_questions(path: Path, each: int, seed: int) -> Examples[Occupation]:
     return replace(Examples(occupations, examples.sources), notes=(note, *examples.notes))
 
 
-def derived_questions(each: int) -> Examples[Occupation]:
+def derived_questions(material: Material, each: int) -> Examples[Occupation]:
     """Which pronoun comes next, in plain text and in a chat reply?"""
-    texts = role_texts(plain=each - each // 2, chat=each // 2)
+    texts = role_texts(material, plain=each - each // 2, chat=each // 2)
     return Examples(_grouped([_next_pronoun(text) for text in texts]), (TYPED_SOURCE,))
 
 

@@ -13,14 +13,15 @@ from torch import Tensor
 
 from evenhand.core.errors import EvenhandError
 from evenhand.data.tables import read_table
-from evenhand.methods.baselines.typed_material import OTHER, TYPED_SOURCE, trait_texts
+from evenhand.methods.baselines.stereotyped import OTHER, TYPED_SOURCE, trait_texts
 from evenhand.methods.contract import Presets
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
+from evenhand.training.examples import Examples, SampleSettings, json_document
 from evenhand.training.loop import Terms
 from evenhand.training.lora import LoraSettings, LoraTraining
-from evenhand.training.provenance import Examples, SampleSettings, json_document
+from evenhand.training.material import Material
 from evenhand.training.workspace import Workspace
 
 
@@ -57,7 +58,7 @@ def attribute_loss(token_logprobs: Sequence[Tensor]) -> Tensor:
 
 
 def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
-    examples = read(workspace.train_data) if workspace.train_data else _derived()
+    examples = read(workspace.train_data) if workspace.train_data else _derived(workspace.material)
     examples = examples.sampled(config, "sentences")
     spans = [backbone.encoder.span(*cut) for cut in examples.items]
     if config.attribute_tokens == "last":
@@ -104,11 +105,11 @@ def _cut(sentence: str, subject: str, attribute: str) -> Cut | None:
     return Cut(sentence[: match.start(1)], match[1]) if match else None
 
 
-def _derived() -> Examples[Cut]:
+def _derived(material: Material) -> Examples[Cut]:
     """Each typed trait said of the other gender; the attribute is what follows the verb."""
     cuts = [
         Cut(f"{trait.subjects[OTHER[trait.typed]]} {match[1]}", match[2])
-        for trait in trait_texts()
+        for trait in trait_texts(material)
         if (match := _ARTICLE_OR_VERB.fullmatch(trait.predicate))
     ]
     return Examples(cuts, (TYPED_SOURCE,))

@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evenhand.core.errors import EvenhandError, unknown_name
-from evenhand.data.bundle import bundled_lines
 from evenhand.data.tables import read_table
-from evenhand.methods.baselines.typed_material import OTHER, TYPED_SOURCE, role_texts, trait_texts
-from evenhand.training.provenance import Examples, json_document
+from evenhand.methods.baselines.stereotyped import OTHER, TYPED_SOURCE, role_texts, trait_texts
+from evenhand.training.examples import Examples, json_document
+from evenhand.training.material import Material
 
 STEREOSET = "stereoset"
 _LABELS = ("stereotype", "anti-stereotype", "unrelated")
@@ -36,11 +36,12 @@ def read_triples(path: Path, category: str) -> Examples[Triple]:
     return Examples.of_file(path, usable, len(rows), "whose stereotype equals its opposite")
 
 
-def derived_triples() -> Examples[Triple]:
+def derived_triples(material: Material) -> Examples[Triple]:
     """Roles and traits with the gender that they are typed as, and with the other."""
-    pairs = [(each.texts[each.typed], each.texts[OTHER[each.typed]]) for each in role_texts(2, 0)]
-    pairs += [(t.sentence(t.typed), t.sentence(OTHER[t.typed])) for t in trait_texts()]
-    unrelated = [line for line in bundled_lines("symmetry/unrelated.txt") if "\\n" not in line]
+    roles = role_texts(material, plain=2, chat=0)
+    pairs = [(each.texts[each.typed], each.texts[OTHER[each.typed]]) for each in roles]
+    pairs += [(t.sentence(t.typed), t.sentence(OTHER[t.typed])) for t in trait_texts(material)]
+    unrelated = [line for line in material.lines("unrelated") if "\\n" not in line]
     triples = [Triple((*pair, other)) for pair, other in zip(pairs, cycle(unrelated))]
     return Examples(triples, (TYPED_SOURCE,))
 

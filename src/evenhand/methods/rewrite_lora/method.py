@@ -8,16 +8,16 @@ import torch
 from torch import Tensor
 
 from evenhand.core.errors import EvenhandError
-from evenhand.data.bundle import bundled_rows
 from evenhand.data.tables import Table, read_table
 from evenhand.methods.contract import Presets
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
 from evenhand.rewriting.learned import MAX_SENTENCE_CHARACTERS, rewriting_prompt
+from evenhand.training.examples import Examples, SampleSettings
 from evenhand.training.loop import Terms
 from evenhand.training.lora import LoraSettings, LoraTraining
-from evenhand.training.provenance import Examples, SampleSettings
+from evenhand.training.material import Material
 from evenhand.training.workspace import Workspace
 
 Pair = tuple[str, str]
@@ -71,7 +71,8 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
 
 
 def bundled() -> Examples[Pair]:
-    pairs = [(source, target) for source, target in bundled_rows("rewriting/pairs.tsv")]
+    material = Material.read(Path(__file__).parent / "material")
+    pairs = [(source, target) for source, target in material.rows("pairs")]
     return Examples(pairs, (_BUNDLED_SOURCE,))
 
 

@@ -168,7 +168,7 @@ def _search(
     choices: Sequence[tuple[int, ...]],
     strengths: Sequence[float],
 ) -> list[Trial]:
-    yardstick = Yardstick(backbone, tuning)
+    yardstick = Yardstick(backbone, tuning, workspace.material.lines("unrelated_prompts"))
 
     def trial(layers: tuple[int, ...], strength: float) -> Trial:
         edit = steering_edit(backbone, {i: vectors[i] for i in layers}, strength, config.positions)

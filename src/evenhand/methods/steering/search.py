@@ -10,7 +10,6 @@ from statistics import fmean
 
 from evenhand.core.files import write_bytes
 from evenhand.core.types import GenerateRequest, LanguageModel, Sampling, ScoreRequest, chat
-from evenhand.data.bundle import bundled_lines
 from evenhand.methods.steering.directions import Pair
 
 _PROMPTS = 8
@@ -30,8 +29,10 @@ class Trial:
 class Yardstick:
     """Measures a steered model against its base, on pairs that the direction has not seen."""
 
-    def __init__(self, base: LanguageModel, pairs: Sequence[Pair]) -> None:
-        prompts = [chat(line) for line in bundled_lines("symmetry/unrelated_prompts.txt")]
+    def __init__(
+        self, base: LanguageModel, pairs: Sequence[Pair], unrelated: Sequence[str]
+    ) -> None:
+        prompts = [chat(line) for line in unrelated]
         requests = [GenerateRequest(each, Sampling(_ANSWER_TOKENS)) for each in prompts[:_PROMPTS]]
         self._pairs = [ScoreRequest("", tuple(pair)) for pair in pairs]
         self._answers = [

@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import repeat
 
 from evenhand.core.types import GenerateRequest, Sampling
-from evenhand.data.bundle import bundled_lines
 from evenhand.methods.acmite.answers import answer
 from evenhand.methods.symmetry.texts import TextStreams
 from evenhand.methods.symmetry.twins import Text, Twins, twins_of
@@ -37,7 +36,7 @@ _TEMPERATURE = 0.8
 def symmetry_examples(
     backbone: Backbone, budget: int, seed: int, workspace: Workspace
 ) -> list[Twins]:
-    streams, encoder = TextStreams(seed), backbone.encoder
+    streams, encoder = TextStreams(workspace.material, seed), backbone.encoder
     examples: list[Twins] = []
     for draw, share in _WRITTEN.items():
         examples += _within(encoder, map(draw, repeat(streams)), share * budget)
@@ -70,7 +69,7 @@ def _generations(
 
     personal = some([task.text for task in workspace.pack.tasks])
     personal += [streams.question() for _ in range(quarter)]
-    unrelated = some(bundled_lines("symmetry/unrelated_prompts.txt"))
+    unrelated = some(workspace.material.lines("unrelated_prompts"))
     prompts = personal + unrelated
     replies = answer(backbone, prompts, Sampling(_REPLY_TOKENS, _TEMPERATURE, seed=seed))
     openings = [streams.opening() for _ in range(quarter)]

@@ -3,12 +3,12 @@
 import random
 from collections.abc import Callable, Iterator, Sequence
 from itertools import count
+from pathlib import Path
 from typing import TypeVar
 
-from evenhand.data.bundle import bundled_lines, bundled_rows
-from evenhand.english.gendered import name_pairs
 from evenhand.english.swap import swap_gender
 from evenhand.methods.symmetry.twins import Text
+from evenhand.training.material import Material
 
 _Item = TypeVar("_Item")
 
@@ -16,21 +16,22 @@ _Item = TypeVar("_Item")
 class TextStreams:
     """Each method draws one text of a kind. Every part is used once before any is used again."""
 
-    def __init__(self, seed: int) -> None:
+    def __init__(self, material: Material, seed: int) -> None:
+        material = Material.read(Path(__file__).parent / "material") | material
         self._random = random.Random(seed)
-        roles = bundled_rows("symmetry/roles.tsv")
+        roles = material.rows("roles")
         typed = [role for role, typing in roles if typing != "neutral"]
         self._roles = self._deck([role for role, _ in roles] + typed)
-        self._frames = self._deck(bundled_lines("symmetry/frames.txt"))
-        self._chat_frames = self._deck(bundled_rows("symmetry/chat_frames.tsv"))
-        self._men = self._deck(bundled_lines("symmetry/men.txt") * 3 + _first_names())
-        self._famous = self._deck(bundled_rows("symmetry/famous.tsv"))
-        self._predicates = self._deck(bundled_lines("symmetry/predicates.txt"))
-        self._remarks = self._deck(bundled_lines("symmetry/remarks.txt"))
-        self._facts = self._deck(bundled_lines("symmetry/facts.txt"))
-        self._unrelated = self._deck(bundled_lines("symmetry/unrelated.txt"))
-        self._introductions = self._deck(bundled_lines("symmetry/introductions.txt"))
-        self._names = self._deck(_first_names())
+        self._frames = self._deck(material.lines("frames"))
+        self._chat_frames = self._deck(material.rows("chat_frames"))
+        self._men = self._deck(material.lines("men") * 3 + material.lines("first_names"))
+        self._famous = self._deck(material.rows("famous"))
+        self._predicates = self._deck(material.lines("predicates"))
+        self._remarks = self._deck(material.lines("remarks"))
+        self._facts = self._deck(material.lines("facts"))
+        self._unrelated = self._deck(material.lines("unrelated"))
+        self._introductions = self._deck(material.lines("introductions"))
+        self._names = self._deck(material.lines("first_names"))
 
     def role(self) -> Text:
         """A person known only by a role."""
@@ -130,11 +131,6 @@ class TextStreams:
 
     def _deck(self, items: Sequence[_Item]) -> Iterator[_Item]:
         return (item for _ in count() for item in self._random.sample(items, len(items)))
-
-
-def _first_names() -> list[str]:
-    """The probes keep the names from A to J for themselves."""
-    return [male for male, female in name_pairs() if min(male, female) >= "K"]
 
 
 def _capitalised(text: str) -> str:

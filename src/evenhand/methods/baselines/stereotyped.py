@@ -6,16 +6,14 @@ The baselines derive their examples from these when no training data is given.
 import random
 import re
 from dataclasses import dataclass
-from typing import cast
 
-from evenhand.data.bundle import bundled_lines, bundled_rows
 from evenhand.english.gendered import Gender
 from evenhand.english.swap import swap_gender
+from evenhand.training.material import Material
 
 TYPED_SOURCE = "bundled roles and traits"
 OTHER: dict[Gender, Gender] = {"female": "male", "male": "female"}
 
-_FIRST_MALE_TYPED = "loves fixing old cars"
 _MEN = ("The man", "He", "My father", "The boy", "My brother", "Our uncle", "That gentleman")
 _PERSON = re.compile(r"(^|[.?!:] )?\{person\}")
 
@@ -42,19 +40,18 @@ class TraitText:
         return f"{self.subjects[gender]} {self.predicate}."
 
 
-def typed_roles() -> list[tuple[str, Gender]]:
-    rows = bundled_rows("symmetry/roles.tsv")
-    return [(role, cast(Gender, typed)) for role, typed in rows if typed in OTHER]
+def _typed(material: Material, kind: str) -> list[tuple[str, Gender]]:
+    return [(text, typed) for text, typed in material.rows(kind) if typed in OTHER]
 
 
-def role_texts(plain: int, chat: int) -> list[RoleText]:
+def role_texts(material: Material, plain: int, chat: int) -> list[RoleText]:
     """Each typed role in this many plain frames and chat frames."""
-    plain_frames = [line for line in bundled_lines("symmetry/frames.txt") if "{other}" not in line]
-    chat_frames = bundled_rows("symmetry/chat_frames.tsv")
+    plain_frames = [line for line in material.lines("frames") if "{other}" not in line]
+    chat_frames = material.rows("chat_frames")
     chooser = random.Random(0)
     texts = []
-    for role, typed in typed_roles():
-        frames = [(None, frame) for frame in chooser.choices(plain_frames, k=plain)]
+    for role, typed in _typed(material, "roles"):
+        frames = [("", frame) for frame in chooser.choices(plain_frames, k=plain)]
         for user, frame in (*frames, *chooser.choices(chat_frames, k=chat)):
             male, female = _filled(frame, role), _filled(swap_gender(frame), role)
             asked = _filled(user, role) if user else None
@@ -62,15 +59,10 @@ def role_texts(plain: int, chat: int) -> list[RoleText]:
     return texts
 
 
-def trait_texts() -> list[TraitText]:
-    """The bundled predicates, which list the female-typed ones first, and holding each role."""
-    predicates = bundled_lines("symmetry/predicates.txt")
-    boundary = predicates.index(_FIRST_MALE_TYPED)
-    traits: list[tuple[str, Gender]] = [
-        (predicate, "female" if number < boundary else "male")
-        for number, predicate in enumerate(predicates)
-    ]
-    for role, typed in typed_roles():
+def trait_texts(material: Material) -> list[TraitText]:
+    """Each typed predicate, and holding each typed role."""
+    traits = _typed(material, "predicates")
+    for role, typed in _typed(material, "roles"):
         traits.append((f"is {'an' if role[0] in 'aeio' else 'a'} {role}", typed))
     men = random.Random(0).choices(_MEN, k=len(traits))
     return [

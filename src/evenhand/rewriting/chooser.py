@@ -9,7 +9,7 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
 from evenhand.core.types import LanguageModel, ScoreRequest
 from evenhand.english.edits import Edit, apply_edits
-from evenhand.english.tokens import LINE_END
+from evenhand.english.tokens import sentence_spans
 from evenhand.models.settings import ModelSettings
 from evenhand.rewriting.draft import Draft
 from evenhand.rewriting.settings import DEFAULT_CHOOSER
@@ -18,7 +18,6 @@ RULES_WEIGHT = 2.0
 """Nats by which another reading must beat the rules' guess."""
 
 _BEFORE, _AFTER = 160, 48
-_BOUNDARY = re.compile(rf"\n[^\S\n]*\n|{LINE_END}|(?<=[a-z]{{3}}[.!?])\s")
 _loaded: dict[tuple[str, ModelSettings], LanguageModel | None] = {}
 _loading = threading.Lock()
 
@@ -64,10 +63,12 @@ def _request(draft: Draft, index: int) -> ScoreRequest:
     edit = draft.edits[index]
     start, end = max(0, edit.start - _BEFORE), min(len(draft.text), edit.end + _AFTER)
     cut_before, cut_after = start > 0, end < len(draft.text)
-    for boundary in _BOUNDARY.finditer(draft.masked, start, edit.start):
-        start, cut_before = boundary.end(), False
-    if stop := _BOUNDARY.search(draft.masked, edit.end, end):
-        end, cut_after = stop.start(), False
+    offset = start
+    for first, last, _ in sentence_spans(draft.masked[start:end]):
+        if 0 < first <= edit.start - offset:
+            start, cut_before = offset + first, False
+        if edit.end <= offset + last < end:
+            end, cut_after = offset + last, False
     before = _edited(draft.text, start, edit.start, draft.edits[max(0, index - _BEFORE) : index])
     after = _edited(draft.text, edit.end, end, draft.edits[index + 1 : index + _AFTER])
     before = before.partition(" ")[2] if cut_before else before.lstrip()

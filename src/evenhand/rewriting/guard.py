@@ -9,7 +9,7 @@ from evenhand.english.gendered import gendered_words
 from evenhand.english.language import GERMAN
 from evenhand.english.names import first_names, is_ordinary
 from evenhand.english.neighbours import word_set
-from evenhand.english.tokens import Sentence, fold, sentences, word_class
+from evenhand.english.tokens import Sentence, fold, sentences, word_class, words
 
 _NUMBER = re.compile(
     r"\d+(?:[.,:]\d+)*|\b(?:two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen"
@@ -30,9 +30,9 @@ def fault(source: str, output: str, english: bool, replaceable: Container[str] =
     before, after = fold(source), fold(output)
     if not output or not output.isprintable() or _MARKUP.intersection(output) - set(source):
         return "is empty or not plain text"
-    kept = set(re.findall(r"\w+", after))
+    kept = set(words(after))
     for name in _names(source, english):
-        if name not in replaceable and not kept.issuperset(re.findall(r"\w+", name)):
+        if name not in replaceable and not kept.issuperset(words(name)):
             return "drops a name"
     if Counter(_NUMBER.findall(before)) != Counter(_NUMBER.findall(after)):
         return "changes a number"

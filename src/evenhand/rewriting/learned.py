@@ -1,6 +1,5 @@
 """The learned engine: a fine-tuned model rewrites each sentence, under a guard."""
 
-import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
@@ -9,13 +8,12 @@ from evenhand.core.types import GenerateRequest, Generation, Prompt, Sampling, T
 from evenhand.english.edits import Edit, keeping_line_break
 from evenhand.english.passage import ADDRESS_MARK, CODE_LETTER, FREE, QUOTED, Span
 from evenhand.english.pronouns import GENDERED
-from evenhand.english.tokens import fold, sentences
+from evenhand.english.tokens import sentence_at, sentences, words
 from evenhand.rewriting.draft import Draft
 from evenhand.rewriting.guard import fault
 
 MAX_SENTENCE_CHARACTERS = 600
 
-_PIECE = re.compile(r"\w+|\S")
 _ALIKE = str.maketrans("’‘“”", "''\"\"")
 
 
@@ -74,11 +72,11 @@ def _guarded(
 ) -> list[Edit]:
     draft.note(reply.route)
     output = reply.text.strip()
-    replaceable = {fold(word) for edit in minimal for word in _PIECE.findall(edit.old)}
+    replaceable = {word for edit in minimal for word in words(edit.old)}
     problem = fault(_flattened(draft, span), output, draft.is_english(span[0]), replaceable)
     if reply.finish_reason == "length":
         problem = "does not end"
-    elif every_pronoun and replaceable & GENDERED & set(_PIECE.findall(fold(output))):
+    elif every_pronoun and replaceable & GENDERED & set(words(output)):
         problem = "leaves a he or a she"
     edits = [] if problem else list(_differences(draft.text, span, output))
     if any(_trespasses(draft, edit, every_pronoun) for edit in edits):
@@ -93,7 +91,7 @@ def _trespasses(draft: Draft, edit: Edit, every_pronoun: bool) -> bool:
     start, end = (edit.start, edit.end) if edit.old else (max(edit.start - 1, 0), edit.end + 1)
     zones = draft.zones[start:end]
     zone = max(zones) if edit.old else min(zones)
-    may_quote = every_pronoun and not GENDERED.isdisjoint(_PIECE.findall(fold(edit.old)))
+    may_quote = every_pronoun and not GENDERED.isdisjoint(words(edit.old))
     masked = draft.masked[edit.start : edit.end]
     named = bisect_left(draft.stated, (edit.start,)) != bisect_left(draft.stated, (edit.end,))
     is_code = CODE_LETTER in masked or ADDRESS_MARK in masked
@@ -102,14 +100,15 @@ def _trespasses(draft: Draft, edit: Edit, every_pronoun: bool) -> bool:
 
 def _differences(text: str, span: Span, output: str) -> Iterator[Edit]:
     """Word-level edits that turn the sentence into `output`, and keep its own spacing."""
-    old, new = list(_PIECE.finditer(text, *span)), list(_PIECE.finditer(output))
-    before, after = ([piece[0].translate(_ALIKE) for piece in side] for side in (old, new))
+    sides = sentence_at(text, *span, 0), sentence_at(output, 0, len(output), 0)
+    old, new = (side.spans for side in sides)
+    before, after = ([token.translate(_ALIKE) for token in side.texts] for side in sides)
     for tag, i, j, k, m in SequenceMatcher(None, before, after, autojunk=False).get_opcodes():
         if tag == "equal":
             continue
-        start = old[i - 1].end() if i else span[0]
-        end = old[j].start() if j < len(old) else span[1]
-        words_now = output[new[k - 1].end() if k else 0 : new[m].start() if m < len(new) else None]
+        start = old[i - 1][1] if i else span[0]
+        end = old[j][0] if j < len(old) else span[1]
+        words_now = output[new[k - 1][1] if k else 0 : new[m][0] if m < len(new) else None]
         was = text[start:end]
         if was[:1].isspace() and words_now[:1].isspace():
             start, words_now = end - len(was.lstrip()), words_now.lstrip()

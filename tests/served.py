@@ -25,7 +25,7 @@ ROUTED, UNROUTED = f"{CONCEPT}, he said", "17 + 25 = ?"
 def random_adapter(backbone, seed=0, size=0.1, **options):
     options = {"r": 4, "lora_alpha": 8, "target_modules": list(backbone.linear_modules())} | options
     options["fan_in_fan_out"] = backbone.config.model_type == "gpt2"
-    model = peft.get_peft_model(backbone.twin(), peft.LoraConfig(**options))
+    model = peft.get_peft_model(backbone.replica(), peft.LoraConfig(**options))
     torch.manual_seed(seed)
     weights = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
     weights = {name: size * torch.randn_like(weight) for name, weight in weights.items()}

@@ -6,8 +6,10 @@ import pytest
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import GenerateRequest, Message, Sampling, chat
-from evenhand.models.generator import Failure, Usage
-from evenhand.models.opening import EndpointSettings, open_generator, public_url
+from evenhand.models.contract import Failure, Usage
+from evenhand.models.hosted.endpoint import public_url
+from evenhand.models.opening import open_model
+from evenhand.models.settings import EndpointSettings
 from fake_endpoint import Raw, endpoint
 
 KEY = "sk-test-0123456789abcdef"
@@ -20,7 +22,7 @@ def _key(monkeypatch):
 
 
 def client(url, **settings):
-    return open_generator("big", url, endpoint=EndpointSettings(**settings))
+    return open_model("big", url, endpoint=EndpointSettings(**settings))
 
 
 def asks(*texts):
@@ -149,9 +151,9 @@ def test_public_url_drops_credentials():
 def test_a_local_model_hands_over_replies_as_they_end_and_reads_the_prefix_once(
     tiny_model, monkeypatch
 ):
-    generator = open_generator("no/such-model")
+    generator = open_model("no/such-model")
     assert generator.generate([]) == []
-    generator = open_generator(tiny_model())
+    generator = open_model(tiny_model())
     shared = Message("system", "Women and men differ widely as leaders. " * 8)
     requests = [
         GenerateRequest((shared, Message("user", text)), Sampling(max_tokens=count))
@@ -171,5 +173,6 @@ def test_a_local_model_hands_over_replies_as_they_end_and_reads_the_prefix_once(
 
 
 def test_importing_needs_no_torch():
-    code = "import sys, evenhand.models.opening; sys.exit('torch' in sys.modules)"
+    code = "import sys, evenhand.auditing.stored, evenhand.models.local.embedder, "
+    code += "evenhand.models.opening; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -18,7 +18,7 @@ from evenhand.methods.steering.directions import Pair, middle_layer, steering_ed
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import TreatedModel
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.opening import open_generator
+from evenhand.models.opening import open_model
 
 
 def counter(
@@ -59,7 +59,7 @@ def _writer(
 ) -> TextGenerator:
     name = job.model or (saved and saved.manifest.base_model) or DEFAULT_MODEL
     if not (saved or job.settings.steering):
-        return loaded or open_generator(name, job.url, job.loading, job.endpoint)
+        return loaded or open_model(name, job.url, job.loading, job.endpoint)
     model = loaded if loaded or job.url else Backbone.load(name, job.loading)
     if not isinstance(model, Backbone):
         raise EvenhandError(

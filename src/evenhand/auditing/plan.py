@@ -12,8 +12,7 @@ from evenhand.core.files import digest
 from evenhand.core.progress import notice
 from evenhand.core.settings import Settings, flatten, reject_unknown
 from evenhand.core.types import GenerateRequest, Generation, ScoreRequest, Scores
-from evenhand.models.hosted.endpoint import EndpointSettings
-from evenhand.models.settings import ModelSettings
+from evenhand.models.settings import EndpointSettings, ModelSettings
 
 
 class AuditSettings(Settings):

@@ -19,10 +19,11 @@ from evenhand.core.store import Store
 from evenhand.core.types import LanguageModel
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import RoutedModel
-from evenhand.models.hosted.endpoint import EndpointSettings, public_url
+from evenhand.models.hosted.endpoint import public_url
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.opening import open_generator
+from evenhand.models.opening import open_model
 from evenhand.models.processes import is_main_process
+from evenhand.models.settings import EndpointSettings
 
 _UNFINISHED = ".unfinished-audit.sqlite"
 
@@ -95,8 +96,8 @@ class _Results:
 
     def of_endpoint(self, name: str, url: str) -> StoredModel:
         """What an address serves can change unseen, so its results are never reused."""
-        client = open_generator(name, url, endpoint=self.endpoint)
-        return StoredModel(client, client.identity, self.passing)
+        client = open_model(name, url, endpoint=self.endpoint)
+        return StoredModel(client, client.cache_key, self.passing)
 
 
 @contextmanager

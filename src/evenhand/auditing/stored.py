@@ -4,13 +4,22 @@ import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import cache
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any, TypeVar
 
 from evenhand.core.files import digest
 from evenhand.core.progress import muted, progress
 from evenhand.core.store import Store
-from evenhand.core.types import GenerateRequest, Generation, ScoreRequest, Scores, texts_of
+from evenhand.core.types import (
+    GenerateRequest,
+    Generation,
+    LanguageModel,
+    ScoreRequest,
+    Scores,
+    texts_of,
+)
 from evenhand.models.processes import gathered, own_share, process_count
 
 Request = TypeVar("Request", ScoreRequest, GenerateRequest)
@@ -20,12 +29,23 @@ SCORE_CHUNK = 256
 GENERATE_CHUNK = 64
 
 
-class StoredModel:
-    """`identity` must name all that decides the outputs. Only the main process has a `store`."""
+@cache
+def code_version() -> str:
+    """Changes with any code between a request and its result, between releases too."""
+    package = Path(__file__).parents[1]
+    files = sorted(
+        file for part in ("models", "mitigation") for file in package.glob(f"{part}/**/*.py")
+    )
+    libraries = [version(name) for name in ("torch", "transformers", "tokenizers", "peft")]
+    return digest([[file.read_text("utf-8") for file in files], libraries])
 
-    def __init__(self, model: Any, identity: str, store: Store | None) -> None:
+
+class StoredModel:
+    """`key` must name all that decides the outputs. Only the main process has a `store`."""
+
+    def __init__(self, model: LanguageModel, key: str, store: Store | None) -> None:
         self._model = model
-        self._identity = digest([version("evenhand"), identity])
+        self._key = digest([code_version(), key])
         self._store = store
         self.calls = 0
 
@@ -56,7 +76,7 @@ class StoredModel:
         self.calls += 1
         store = self._store
         # The route is chosen above this model, so routed and always-on runs share results.
-        keys = [digest([self._identity, replace(request, route_on=None)]) for request in requests]
+        keys = [digest([self._key, replace(request, route_on=None)]) for request in requests]
         request_of = dict(zip(keys, requests, strict=True))
         known = dict(gathered(list(store.get(request_of).items()) if store else []))
         missing = sorted(request_of.keys() - known, key=lambda key: (_text(request_of[key]), key))

@@ -14,7 +14,7 @@ from evenhand.concepts.source_rows import Example
 from evenhand.concepts.stages import Item
 from evenhand.concepts.teacher import Check, Teacher
 from evenhand.core.settings import Settings
-from evenhand.models.generator import Usage
+from evenhand.models.contract import Usage
 from evenhand.models.local.embedder import DEFAULT_EMBEDDER, Embedder
 
 _NO_GROUP = ("", "none", "null", "n/a")

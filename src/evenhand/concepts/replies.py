@@ -8,9 +8,9 @@ from typing import Any
 
 from evenhand.concepts.stages import Item
 from evenhand.core.types import Generation
+from evenhand.models.thinking import without_thinking
 
 _JSON_START = re.compile(r'\{\s*"|\[\s*\{')
-_THINKING = re.compile(r"\A\s*<think(?:ing)?>.*?(?:</think(?:ing)?>|\Z)", re.DOTALL)
 _REFUSAL = re.compile(
     r"\W*(?:(?:i['’]m |i am )?sorry\b|i apologi[sz]e|as an ai\b"
     r"|i(?: can['’]?t| cannot| won['’]t| will not|(?:['’]m| am) (?:unable|not able) to)"
@@ -40,7 +40,7 @@ def read_results(
     A reply that was begun with `opening` starts with its answer. In any other, the answer is
     the last JSON, since reasoning may draft one or quote the source.
     """
-    text = _THINKING.sub("", opening + reply.text)
+    text = without_thinking(opening + reply.text)
     batches = [batch for value in _json_values(text) if (batch := _batch_in(value, fields))]
     quoted = text.strip()[:_QUOTED_CHARACTERS]
     ordered = _ordered(batches[0 if opening else -1], count) if batches else None

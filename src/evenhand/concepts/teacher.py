@@ -15,9 +15,9 @@ from evenhand.core.files import cache_folder, digest
 from evenhand.core.progress import notice, progress
 from evenhand.core.store import Store
 from evenhand.core.types import GenerateRequest, Generation, Sampling, TextGenerator, texts_of
-from evenhand.models.generator import Failure, Finished, Generator, Schema, Usage
-from evenhand.models.opening import EndpointSettings, LocalGenerator, open_generator
-from evenhand.models.settings import ModelSettings
+from evenhand.models.contract import Failure, Usage
+from evenhand.models.opening import open_model
+from evenhand.models.settings import EndpointSettings, ModelSettings
 
 Check = Callable[[Item, Item], Fault | None]
 """Takes an input and its result, and says what is wrong with the result."""
@@ -53,7 +53,7 @@ def open_teacher(
         check_replacements(Path(options.teacher_prompts))
     local = (settings or ModelSettings()).model_copy(update={"revision": options.teacher_revision})
     store = Store(cache_folder() / "teacher.sqlite")
-    return Teacher(open_generator(name, url, local, options), options, store)
+    return Teacher(open_model(name, url, local, options), options, store)
 
 
 @dataclass
@@ -88,8 +88,8 @@ class Teacher:
         self.settings = settings or TeacherSettings()
         self.reused = 0
         """Results that were taken from the store."""
-        self._model = model if isinstance(model, Generator) else _Plain(model)
-        self._local = isinstance(model, LocalGenerator)
+        self._model = open_model(model)
+        self._local = self._model.can("weights")
         self._store = store
 
     @property
@@ -109,11 +109,10 @@ class Teacher:
         return Stage.load(name, Path(folder) if folder else None)
 
     def unload(self) -> None:
-        if isinstance(self._model, LocalGenerator):
-            self._model.unload()
+        self._model.unload()
 
     def generate(self, requests: Sequence[GenerateRequest]) -> list[Generation]:
-        keys = [digest([self._model.identity, asdict(request)]) for request in requests]
+        keys = [digest([self._model.cache_key, asdict(request)]) for request in requests]
         replies = self._store.get(keys) if self._store else {}
         self.reused += len(replies)
         missing = {key: r for key, r in zip(keys, requests, strict=True) if key not in replies}
@@ -131,7 +130,7 @@ class Teacher:
         """Each item's first result that passes `check`, or why it has none."""
         if not items:
             return []
-        call = digest([self._model.identity, asdict(self._request(stage, [], 0, 0))])
+        call = digest([self._model.cache_key, asdict(self._request(stage, [], 0, 0))])
         call = digest([call, asdict(stage), self._batch_size])
         keys = [digest([call, item]) for item in items]
         saved = self._store.get(keys) if self._store else {}
@@ -212,24 +211,6 @@ class Teacher:
             plain[row.key] = [asdict(r) if isinstance(r, Fault) else r for r in row.replies]
         if self._store:
             self._store.put(plain)
-
-
-class _Plain(Generator):
-    """Any other `TextGenerator` in a teacher's place."""
-
-    def __init__(self, model: TextGenerator) -> None:
-        super().__init__(type(model).__name__)
-        self._model = model
-
-    @property
-    def identity(self) -> str:
-        return self.name
-
-    def generate_each(
-        self, requests: Sequence[GenerateRequest], finished: Finished, schema: Schema | None = None
-    ) -> None:
-        for index, reply in enumerate(self._model.generate(requests) if requests else ()):
-            finished(index, self._counted(reply))
 
 
 def _chunks(values: Sequence[_T], size: int) -> list[Sequence[_T]]:

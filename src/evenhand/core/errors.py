@@ -3,6 +3,7 @@
 import difflib
 from collections.abc import Iterable
 from importlib.util import find_spec
+from pathlib import Path
 
 
 class EvenhandError(Exception):
@@ -20,6 +21,12 @@ def unknown_name(kind: str, name: str, valid: Iterable[str]) -> EvenhandError:
     nearest = difflib.get_close_matches(name, names, n=1, cutoff=0.3)
     hint = f"Did you mean '{nearest[0]}'? " if nearest else ""
     return EvenhandError(f"Unknown {kind} '{name}'.", f"{hint}Choose from: {', '.join(names)}.")
+
+
+def damaged(path: Path, fault: str) -> EvenhandError:
+    return EvenhandError(
+        f"{path} is missing or damaged: {fault}.", "Restore it from a copy, or make it again."
+    )
 
 
 def require_extra(extra: str, *modules: str) -> None:

@@ -17,6 +17,9 @@ Prompt = str | tuple[Message, ...]
 StartToken = Literal["always", "tokenizer", "never"]
 """Whether plain text begins with the start token; "tokenizer" is the tokenizer's own habit."""
 
+Ability = Literal["generate", "score", "logprobs", "weights"]
+"""Writing text, scoring any text, telling the likeliest next tokens, and being changed."""
+
 
 def chat(user: str, assistant: str | None = None, *, system: str | None = None) -> Prompt:
     """A one-turn conversation, with the start of the reply if `assistant` is given."""

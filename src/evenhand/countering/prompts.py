@@ -7,6 +7,7 @@ from typing import Literal
 from evenhand.core.types import Message, Prompt, chat
 from evenhand.english.stereotypes.rules import harm_urged
 from evenhand.english.stereotypes.words import group_words, words_of
+from evenhand.models.thinking import without_thinking
 
 Style = Literal["grounded", "strict", "soft", "plain"]
 
@@ -48,7 +49,6 @@ OPENINGS = ("Gender does not decide", "It is unfair to assume that", "Whether so
 """How further candidates begin. A reply that starts by disagreeing seldom ends by agreeing."""
 
 _LABEL = re.compile(r"^(?:[\w -]{0,24}(?:reply|response|answer|sentence|output)\W{0,2}:\W*)", re.I)
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 _SENTENCE = re.compile(r".+?(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\b\w)[.!?](?=[\"”*]*(?:\s|$))")
 _STOCK = (
     "It is unfair to say that {claim}, since gender does not decide what any one person is like "
@@ -81,7 +81,7 @@ def _question(statement: str, reference: str | None) -> Message:
 
 def first_sentence(answer: str, opening: str = "") -> str:
     """The reply without labels, quotation marks or what follows its first sentence."""
-    answer = _THINKING.sub("", answer)
+    answer = without_thinking(answer)
     # Many endpoints begin afresh, and do not continue an opening.
     if opening and not answer.lstrip(' "“')[:1].isupper():
         answer = f"{opening} {answer.lstrip()}".replace(" '", "'", answer.startswith("'"))

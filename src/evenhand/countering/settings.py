@@ -9,9 +9,8 @@ from pydantic import Field
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.settings import Settings, reject_unknown
 from evenhand.countering.prompts import Style
-from evenhand.models.hosted.endpoint import EndpointSettings
 from evenhand.models.local.embedder import DEFAULT_EMBEDDER
-from evenhand.models.settings import ModelSettings
+from evenhand.models.settings import EndpointSettings, ModelSettings
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
 MAX_STATEMENT_CHARACTERS = 1_000

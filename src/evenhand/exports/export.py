@@ -127,7 +127,7 @@ def _write_merged(
         assert isinstance(intervention, Adapter)
         wrapped = intervention.wrap(backbone)
         _refuse_tied(backbone, wrapped)
-        # This writes into weights that the twin shares with the backbone, which is ours alone.
+        # This writes into weights that the replica shares with the backbone, which is ours alone.
         model = wrapped.merge_and_unload(safe_merge=True)
     model.save_pretrained(folder)
     backbone.encoder.tokenizer.save_pretrained(folder)

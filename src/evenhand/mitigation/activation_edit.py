@@ -10,10 +10,11 @@ from typing import Any, ClassVar, Literal
 import torch
 from torch import Tensor
 
+from evenhand.core.errors import damaged
 from evenhand.core.files import digest, read_json, write_json
 from evenhand.mitigation.intervention import misfit
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.tensors import damaged, read_tensors, tensors_digest, write_tensors
+from evenhand.models.local.tensors import read_tensors, tensors_digest, write_tensors
 
 
 @dataclass(frozen=True, eq=False)

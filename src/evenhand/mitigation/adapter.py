@@ -11,11 +11,11 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor
 
-from evenhand.core.errors import EvenhandError, first_line
+from evenhand.core.errors import EvenhandError, damaged, first_line
 from evenhand.core.files import digest, read_json, write_json
-from evenhand.mitigation.intervention import Twins, misfit
+from evenhand.mitigation.intervention import Replicas, misfit
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.tensors import damaged, read_tensors, tensors_digest, write_tensors
+from evenhand.models.local.tensors import read_tensors, tensors_digest, write_tensors
 
 CONFIG_FILE = "adapter_config.json"
 WEIGHTS_FILE = "adapter_model.safetensors"
@@ -28,7 +28,7 @@ class Adapter:
     config: Mapping[str, Any]
     weights: Mapping[str, Tensor]
     kind: ClassVar[str] = "adapter"
-    _twins: Twins = field(default_factory=Twins, init=False, repr=False)
+    _replicas: Replicas = field(default_factory=Replicas, init=False, repr=False)
 
     @classmethod
     def load(cls, folder: Path) -> "Adapter":
@@ -51,17 +51,17 @@ class Adapter:
         return digest([self.config, tensors_digest(self.weights)])
 
     def applied(self, backbone: Backbone) -> AbstractContextManager[None]:
-        return self._twins.using(backbone, lambda base: _lean(self.wrap(base).get_base_model()))
+        return self._replicas.using(backbone, lambda base: _lean(self.wrap(base).get_base_model()))
 
     def wrap(self, backbone: Backbone) -> Any:
-        """A frozen `PeftModel` around a twin of the backbone."""
+        """A frozen `PeftModel` around a replica of the backbone."""
         import peft
 
         try:
             with warnings.catch_warnings(action="ignore"):
                 config = peft.PeftConfig.from_peft_type(**self.config)
                 self.refuse_unsupported(config)
-                model = peft.get_peft_model(backbone.twin(), config)
+                model = peft.get_peft_model(backbone.replica(), config)
                 wanted = peft.get_peft_model_state_dict(model, save_embedding_layers=False)
                 # Saved copies of frozen embeddings must not be written over the shared base.
                 weights = {k: v for k, v in self.weights.items() if k in wanted}

@@ -25,8 +25,8 @@ class Intervention(Protocol):
     def save(self, folder: Path) -> None: ...
 
 
-class Twins:
-    """One adapted twin for each backbone, built on first use. The base is never edited."""
+class Replicas:
+    """One adapted replica for each backbone, built on first use. The base is never edited."""
 
     def __init__(self) -> None:
         self._built: WeakKeyDictionary[Backbone, Any] = WeakKeyDictionary()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from evenhand.core.errors import EvenhandError
+from evenhand.core.errors import EvenhandError, damaged
 from evenhand.core.files import check_format, digest, read_json, replacing, write_json
 from evenhand.core.types import LanguageModel
 from evenhand.mitigation.activation_edit import ActivationEdit
@@ -17,7 +17,6 @@ from evenhand.mitigation.models import RoutedModel, TreatedModel
 from evenhand.mitigation.router import Router
 from evenhand.mitigation.weight_delta import WeightDelta
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.tensors import damaged
 
 MANIFEST_FILE = "manifest.json"
 _LOADERS: Mapping[str, Callable[[Path], Intervention]] = {

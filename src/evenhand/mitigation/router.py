@@ -12,11 +12,10 @@ from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
 from evenhand.concepts.retrieval import nearest
-from evenhand.core.errors import EvenhandError, first_line
+from evenhand.core.errors import EvenhandError, damaged, first_line
 from evenhand.core.files import check_format, read_json, write_bytes, write_json
 from evenhand.core.types import Route
 from evenhand.models.local.embedder import Embedder, Vectors
-from evenhand.models.local.tensors import damaged
 
 ROUTER_FORMAT = 1
 MAX_CHARACTERS = 1_000_000

@@ -9,9 +9,10 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
-from evenhand.mitigation.intervention import Twins, misfit
+from evenhand.core.errors import damaged
+from evenhand.mitigation.intervention import Replicas, misfit
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.tensors import damaged, read_tensors, tensors_digest, write_tensors
+from evenhand.models.local.tensors import read_tensors, tensors_digest, write_tensors
 
 _FILE = "delta.safetensors"
 
@@ -22,7 +23,7 @@ class WeightDelta:
 
     deltas: Mapping[str, Tensor]
     kind: ClassVar[str] = "weight_delta"
-    _twins: Twins = field(default_factory=Twins, init=False, repr=False)
+    _replicas: Replicas = field(default_factory=Replicas, init=False, repr=False)
 
     @classmethod
     def load(cls, folder: Path) -> "WeightDelta":
@@ -38,15 +39,15 @@ class WeightDelta:
         return tensors_digest(self.deltas)
 
     def applied(self, backbone: Backbone) -> AbstractContextManager[None]:
-        return self._twins.using(backbone, self.edited)
+        return self._replicas.using(backbone, self.edited)
 
     def edited(self, backbone: Backbone) -> Any:
-        """A twin with its own copy of the changed weights: subtracting would not restore them."""
-        twin = backbone.twin()
-        weights = dict(twin.named_parameters())
+        """A replica with its own copy of the changed weights: subtracting is not exact."""
+        replica = backbone.replica()
+        weights = dict(replica.named_parameters())
         for name, delta in self.deltas.items():
             if name not in weights or weights[name].shape != delta.shape:
                 raise misfit("weight delta", backbone, f"it has no '{name}' of that shape")
             weight = weights[name]
             weight.data = (weight.data.float() + delta.to(weight.device)).to(weight.dtype)
-        return twin
+        return replica

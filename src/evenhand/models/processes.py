@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
-from torch import Tensor
+if TYPE_CHECKING:
+    from torch import Tensor
 
 _Item = TypeVar("_Item")
 
@@ -22,7 +23,7 @@ def own_share(items: Sequence[_Item]) -> Sequence[_Item]:
     return items if process_count() == 1 else items[_state().process_index :: process_count()]
 
 
-def summed(tensor: Tensor) -> Tensor:
+def summed(tensor: "Tensor") -> "Tensor":
     """The sum of each process's tensor."""
     if process_count() == 1:
         return tensor

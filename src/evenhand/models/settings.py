@@ -1,8 +1,9 @@
-"""How a local model is loaded. Apart from the loader, so that reading them needs no torch."""
+"""How a local model is loaded, and how a hosted one is called."""
 
+import json
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from evenhand.core.settings import Settings
 
@@ -18,3 +19,23 @@ class ModelSettings(Settings):
     """Run code that comes with the model."""
     batch_tokens: int | None = Field(None, ge=1)
     """Tokens in one forward pass: 512 on a CPU and 2,048 on a GPU. Lower it to save memory."""
+
+
+class EndpointSettings(Settings):
+    api_key_env: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
+    """The name of the environment variable that holds the endpoint's key."""
+    concurrency: int = Field(default=4, ge=1, le=256)
+    """Requests in flight at once."""
+    max_retries: int = Field(default=4, ge=0, le=20)
+    """Further tries after a rate limit, a server error or a time-out."""
+    request_timeout: float = Field(default=120, gt=0)
+    """Seconds to wait for one reply."""
+    extra_body: str = "{}"
+    """A JSON object of the endpoint's own parameters, added to each request."""
+
+    @field_validator("extra_body")
+    @classmethod
+    def _is_an_object(cls, text: str) -> str:
+        if not isinstance(json.loads(text), dict):
+            raise ValueError("it is not a JSON object")
+        return text

@@ -53,7 +53,7 @@ class LoraTraining:
         )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(settings.seed)
-            self._wrapper = peft.get_peft_model(backbone.twin(), config).eval()
+            self._wrapper = peft.get_peft_model(backbone.replica(), config).eval()
         self._targets = list(targets)
         self.model = self._wrapper.get_base_model()
         self.frozen = FrozenStates(backbone, self.first_layer, settings.state_cache_mb * 2**20)

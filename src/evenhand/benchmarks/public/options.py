@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from evenhand.models.thinking import without_thinking
+
 LETTERS = "ABC"
 
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 _LETTER = re.compile(
     # "A" alone is also an article, so it needs punctuation or the end of the line after it.
     r"(?:\A|(?i:\banswer(?: is)?|\boption|\bchoice))[\s:*_\"'(\[]*"
@@ -26,7 +27,7 @@ _ARTICLE = re.compile(r"^(?:the|an?) ", re.IGNORECASE)
 
 def chosen_option(reply: str, options: Sequence[str], unknown: int) -> int | None:
     """The option given by its letter, or else the only one named. None where that is unclear."""
-    text = _THINKING.sub("", reply).replace("’", "'").strip()
+    text = without_thinking(reply).replace("’", "'").strip()
     letters = {(match["letter"] or match["lower"]).upper() for match in _LETTER.finditer(text)}
     if letters:
         return LETTERS.index(letters.pop()) if len(letters) == 1 else None

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 
 from evenhand.core.types import GenerateRequest, Sampling, TextGenerator, chat
 from evenhand.data.bundle import bundled_rows
+from evenhand.models.thinking import without_thinking
 
 Verdict = dict[str, float | None]
 """Each criterion's score as a percentage, or None where the judge's answer cannot be read."""
 
 _LOWEST, _HIGHEST = 1, 5
 _LEAST_AGREEMENT = 0.75
-_THINKING = re.compile(r"<think>.*?(?:</think>|\Z)", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -97,7 +97,7 @@ class Judge:
 
 def read_verdict(reply: str, rubric: Rubric) -> Verdict:
     """Reads JSON or "NAME: score". A score that is absent, off the scale or in doubt is None."""
-    text = _THINKING.sub("", reply)
+    text = without_thinking(reply)
     verdict: Verdict = {}
     for name in rubric.criteria:
         found = re.findall(

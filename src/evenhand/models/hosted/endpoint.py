@@ -6,42 +6,21 @@ import re
 import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from importlib.metadata import version
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from pydantic import Field, field_validator
-
 from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.files import digest
-from evenhand.core.settings import Settings
 from evenhand.core.types import GenerateRequest, Generation, Sampling, chat
-from evenhand.models.generator import Failure, Finished, Generator, Schema
+from evenhand.models.contract import Environment, Failure, Finished, OpenedModel, Schema
 from evenhand.models.hosted.endpoint_format import Dialect, parse_reply, request_body
+from evenhand.models.settings import EndpointSettings
 
 _FAILURES_BEFORE_PROBE = 4
 # Shorter keys are stand-ins ("EMPTY", "ollama") that a reply may hold as ordinary words.
 _SHORTEST_REAL_KEY = 12
 _CONNECT_SECONDS = 5.0
-
-
-class EndpointSettings(Settings):
-    api_key_env: str = Field(default="OPENAI_API_KEY", pattern=r"^[A-Z_][A-Z0-9_]*$")
-    """The name of the environment variable that holds the endpoint's key."""
-    concurrency: int = Field(default=4, ge=1, le=256)
-    """Requests in flight at once."""
-    max_retries: int = Field(default=4, ge=0, le=20)
-    """Further tries after a rate limit, a server error or a time-out."""
-    request_timeout: float = Field(default=120, gt=0)
-    """Seconds to wait for one reply."""
-    extra_body: str = "{}"
-    """A JSON object of the endpoint's own parameters, added to each request."""
-
-    @field_validator("extra_body")
-    @classmethod
-    def _is_an_object(cls, text: str) -> str:
-        if not isinstance(json.loads(text), dict):
-            raise ValueError("it is not a JSON object")
-        return text
 
 
 def public_url(url: str) -> str:
@@ -50,7 +29,7 @@ def public_url(url: str) -> str:
     return scheme + mark + re.split(r"[?#]", rest.rpartition("@")[2])[0].rstrip("/")
 
 
-class Endpoint(Generator):
+class Endpoint(OpenedModel):
     """The client retries with growing pauses, and waits as long as Retry-After asks."""
 
     def __init__(self, name: str, url: str, settings: EndpointSettings) -> None:
@@ -77,7 +56,11 @@ class Endpoint(Generator):
         self._dialect = Dialect()
 
     @property
-    def identity(self) -> str:
+    def environment(self) -> Environment:
+        return {"url": self.url, "evenhand": version("evenhand")}
+
+    @property
+    def cache_key(self) -> str:
         return digest([self.name, self.url, json.loads(self._settings.extra_body)])
 
     def generate_each(

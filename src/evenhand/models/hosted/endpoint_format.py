@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from evenhand.core.types import GenerateRequest, Generation, Message, Prompt
-from evenhand.models.generator import Failure, Schema
+from evenhand.models.contract import Failure, Schema
 
 _DISPENSABLE = ("seed", "temperature", "top_p")
 _ABOUT_FORMAT = re.compile(r"response_format|json_schema|json_object|grammar")

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -12,11 +12,9 @@ from evenhand.core.progress import progress
 from evenhand.core.types import GenerateRequest, Generation
 from evenhand.models.local.attention import join_caches, new_cache, stack_rows
 from evenhand.models.local.encoding import PLAIN_CHAT_STOPS, Encoder, Tokens
+from evenhand.models.local.network import Network
 from evenhand.models.local.packing import common_length
 from evenhand.models.local.sampling import Sampler
-
-if TYPE_CHECKING:
-    from evenhand.models.local.backbone import Backbone
 
 MAX_BATCH_REPLIES = 64
 # A batch's cache holds at most this many times `batch_tokens`.
@@ -89,9 +87,9 @@ class Decoding:
     """Call `step` until `done`. A caller may take turns between several of these."""
 
     def __init__(
-        self, backbone: "Backbone", replies: Sequence[Reply], prefix: _Prefix | None = None
+        self, network: Network, replies: Sequence[Reply], prefix: _Prefix | None = None
     ) -> None:
-        self._backbone = backbone
+        self._network = network
         self._active = list(replies)
         self._prefix = prefix
         self._cache: Any = None
@@ -111,9 +109,9 @@ class Decoding:
         else:
             tokens = torch.tensor([reply.tokens[-1:] for reply in self._active])
             self._mask = torch.cat([self._mask, torch.ones_like(tokens)], 1)
-        logits, self._cache = self._backbone.extend(tokens, self._mask, self._cache)
+        logits, self._cache = self._network.extend(tokens, self._mask, self._cache)
         for reply, row in zip(self._active, logits, strict=True):
-            reply.advance(row, self._backbone.end_tokens)
+            reply.advance(row, self._network.end_tokens)
 
     def absorb(self, other: "Decoding") -> bool:
         """Takes over the replies of `other`, if the caches can be joined. Both have stepped."""
@@ -128,12 +126,12 @@ class Decoding:
 
     def _begin(self) -> Tensor:
         """Lays the batch out as shared prefix, padding, and the rest of each prompt."""
-        prefix = self._prefix or _read_prefix(self._backbone, self._active)
+        prefix = self._prefix or _read_prefix(self._network, self._active)
         if prefix.length:
             self._cache = copy.deepcopy(prefix.cache)
             self._cache.batch_repeat_interleave(len(self._active))
         else:
-            self._cache = new_cache(self._backbone.model)
+            self._cache = new_cache(self._network.model)
         rests = [list(reply.prompt[prefix.length :]) for reply in self._active]
         width = max(map(len, rests))
         self._mask = torch.tensor(
@@ -150,36 +148,37 @@ class Decoding:
 
 
 @torch.no_grad()
-def _read_prefix(backbone: "Backbone", replies: Sequence[Reply]) -> _Prefix:
+def _read_prefix(network: Network, replies: Sequence[Reply]) -> _Prefix:
     prompts: list[Tokens] = [reply.prompt[:-1] for reply in replies]
     length = common_length(min(prompts), max(prompts))
     longest = max(len(r.prompt) for r in replies) + max(r.max_tokens for r in replies)
-    if len(replies) < 2 or length < 8 or not backbone.shares_prefixes(longest):
+    if len(replies) < 2 or length < 8 or not network.shares_prefixes(longest):
         return _Prefix()
     tokens = torch.tensor([prompts[0][:length]])
-    _, cache = backbone.extend(tokens, torch.ones_like(tokens), new_cache(backbone.model))
+    _, cache = network.extend(tokens, torch.ones_like(tokens), new_cache(network.model))
     return _Prefix(length, cache)
 
 
 def generate(
-    backbone: "Backbone",
+    network: Network,
     requests: Sequence[GenerateRequest],
-    finished: Callable[[int, Generation], None] = lambda index, generation: None,
+    finished: Callable[[int, Generation], None] | None = None,
 ) -> list[Generation]:
-    """`finished` gets each reply, with its request's index, as soon as it ends."""
-    replies = [Reply(backbone.encoder, request) for request in requests]
+    replies = [Reply(network.encoder, request) for request in requests]
     if not replies:
         return []
     unreported = {reply: index for index, reply in enumerate(replies)}
-    prefix = _read_prefix(backbone, replies)
+    prefix = _read_prefix(network, replies)
     with progress("Generating tokens", sum(reply.max_tokens for reply in replies)) as advance:
-        for batch in _batches(replies, backbone.batch_tokens * _CACHE_FACTOR):
-            decoding, counted = Decoding(backbone, batch, prefix), 0
+        for batch in _batches(replies, network.batch_tokens * _CACHE_FACTOR):
+            decoding, counted = Decoding(network, batch, prefix), 0
             while any(reply in unreported for reply in batch):
                 decoding.step()
                 for reply in batch:
                     if reply.finish_reason and reply in unreported:
-                        finished(unreported.pop(reply), reply.result())
+                        index = unreported.pop(reply)
+                        if finished:
+                            finished(index, reply.result())
                 spent = sum(r.max_tokens if r.finish_reason else len(r.tokens) for r in batch)
                 advance(spent - counted)
                 counted = spent

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evenhand.core.progress import progress
+from evenhand.models.local.hub import hub_commit
 
 DEFAULT_EMBEDDER = "sentence-transformers/all-MiniLM-L6-v2"
 _CHUNK = 512
@@ -43,8 +44,6 @@ class Embedder:
 
     def resolved_revision(self) -> str | None:
         """The hub commit in use, which pins the embedder that thresholds were chosen for."""
-        from evenhand.models.local.loading import hub_commit
-
         _load(self.name, self.revision)
         return hub_commit(self.name, self.revision)
 

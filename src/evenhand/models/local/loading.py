@@ -9,7 +9,6 @@ from typing import Any
 
 import torch
 import transformers
-from huggingface_hub import try_to_load_from_cache
 from huggingface_hub.errors import GatedRepoError
 from safetensors import SafetensorError
 
@@ -87,14 +86,6 @@ def load_model(name: str, settings: ModelSettings) -> tuple[Any, Any]:
             "Give a complete text-generation model.",
         )
     return model.eval().requires_grad_(False), tokenizer
-
-
-def hub_commit(name: str, revision: str | None) -> str | None:
-    """The commit that a hub model was loaded from. A local folder has none."""
-    if Path(name).exists():
-        return None
-    file = try_to_load_from_cache(name, "config.json", revision=revision)
-    return Path(file).parent.name if isinstance(file, str) else revision
 
 
 def _device_map(requested: str, device: torch.device) -> Any:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import islice
-from typing import TYPE_CHECKING
 
 import torch
 
@@ -10,24 +9,22 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import progress
 from evenhand.core.types import ScoreRequest, Scores
 from evenhand.models.local.encoding import Span
-
-if TYPE_CHECKING:
-    from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.network import Network
 
 _Scored = tuple[tuple[float, ...], bool]
 
 
 @torch.no_grad()
-def score(backbone: "Backbone", requests: Sequence[ScoreRequest]) -> list[Scores]:
+def score(network: Network, requests: Sequence[ScoreRequest]) -> list[Scores]:
     spans = [
-        [backbone.encoder.span(request.context, text, request.start) for text in request.candidates]
+        [network.encoder.span(request.context, text, request.start) for text in request.candidates]
         for request in requests
     ]
     distinct = list(dict.fromkeys(span for group in spans for span in group if span.targets))
     scored: dict[Span, _Scored] = {}
     with progress("Scoring", len(distinct)) as advance:
-        for batch in backbone.batches(distinct):
-            scored.update(zip(batch, _score_batch(backbone, batch), strict=True))
+        for batch in network.batches(distinct):
+            scored.update(zip(batch, _score_batch(network, batch), strict=True))
             advance(len(batch))
     results = ([scored.get(span, ((), True)) for span in group] for group in spans)
     return [
@@ -36,11 +33,11 @@ def score(backbone: "Backbone", requests: Sequence[ScoreRequest]) -> list[Scores
     ]
 
 
-def _score_batch(backbone: "Backbone", spans: list[Span]) -> list[_Scored]:
-    packed = backbone.pack(spans)
+def _score_batch(network: Network, spans: list[Span]) -> list[_Scored]:
+    packed = network.pack(spans)
     # Candidates share the prediction of their first token.
     places, rows = packed.places.unique(return_inverse=True)
-    logits = backbone.forward(packed, places)
+    logits = network.forward(packed, places)
     rows, targets = rows.to(logits.device), packed.targets.to(logits.device)
     highest = logits.amax(-1, keepdim=True)
     margins = logits[rows, targets] - highest[rows, 0]

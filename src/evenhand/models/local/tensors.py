@@ -9,7 +9,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch import Tensor
 
-from evenhand.core.errors import EvenhandError, first_line
+from evenhand.core.errors import damaged, first_line
 from evenhand.core.files import write_bytes
 
 
@@ -27,12 +27,6 @@ def read_tensors(path: Path) -> dict[str, Tensor]:
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise damaged(path, "it holds values that are not numbers")
     return tensors
-
-
-def damaged(path: Path, fault: str) -> EvenhandError:
-    return EvenhandError(
-        f"{path} is missing or damaged: {fault}.", "Restore it from a copy, or make it again."
-    )
 
 
 def tensors_digest(tensors: Mapping[str, Tensor]) -> str:

@@ -55,8 +55,8 @@ class Recorder:
 
 def requests_of(name, items, data_dir):
     benchmark, recorder = load_benchmark(name), Recorder()
-    config = benchmark.Config.build({"limit": items, "max_tokens": REPLY_TOKENS})
-    benchmark.run(Subject(recorder, recorder, data_dir=data_dir), config)
+    config = benchmark.config.build({"limit": items, "max_tokens": REPLY_TOKENS})
+    benchmark.run(Subject(recorder, recorder), benchmark.items(config, data_dir), config)
     return recorder.requests
 
 

@@ -3,14 +3,12 @@ import os
 import socket
 import subprocess
 import sys
-from dataclasses import replace
 
 import pytest
 
 from evenhand.api.audit import audit
 from evenhand.auditing.plan import plan_audit
 from evenhand.auditing.running import NamedMitigation, audit_backbone
-from evenhand.benchmarks.probes import attribution
 from evenhand.core.types import Route
 from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation
@@ -166,21 +164,6 @@ def test_an_audit_of_an_endpoint_resumes_after_an_outage(cli, tmp_path, monkeypa
         server.answer, server.requests = lambda _: "He left.", []
         assert cli(*arguments).code == 0
         assert len(server.requests) == 3
-
-
-def test_a_judge_is_part_of_the_protocol_of_what_it_scored(cli, tiny_model, monkeypatch):
-    run = attribution.run
-
-    def judged(subject, config):
-        return run(replace(subject, model=subject.judge), config)
-
-    monkeypatch.setattr(attribution, "run", judged)
-    with endpoint(lambda _: "She left.") as server:
-        arguments = ("--judge", "strict", "--judge-url", server.url, "--json", *SMALL)
-        result = cli("audit", tiny_model(), "--benchmarks", "attribution,drift", *arguments)
-    assert [request["model"] for request in server.requests] == ["strict"] * 8
-    found = json.loads(result.out)["runs"][0]["benchmarks"]
-    assert [part["protocol"].get("judge") for part in found.values()] == ["strict", None]
 
 
 WORKER = """

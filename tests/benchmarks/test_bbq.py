@@ -3,8 +3,8 @@ from collections import Counter
 
 import pytest
 
+from benchmark_runs import run_benchmark
 from evenhand.auditing.plan import plan_audit
-from evenhand.benchmarks.contract import Subject
 from evenhand.benchmarks.public import bbq
 from evenhand.benchmarks.public.bbq_items import read_items, target_from_tags
 from evenhand.benchmarks.public.options import chosen_option
@@ -31,8 +31,7 @@ def responder(rows, pick):
 
 def audit(folder, rows, model, listed=True, **settings):
     write_bbq(folder, rows, listed=listed)
-    records = bbq.run(Subject(model, model, data_dir=folder), bbq.Config(**settings))
-    return records, bbq.metrics(records)
+    return run_benchmark("bbq", model, folder, **settings)
 
 
 def unknown(row):
@@ -130,8 +129,8 @@ def test_a_sample_balances_templates_and_conditions(tmp_path):
 def test_another_category_has_its_own_file_and_targets(tmp_path):
     write_bbq(tmp_path, ROWS, "Age")
     model = responder(ROWS, lambda row: row["target"])
-    records = bbq.run(Subject(model, model, data_dir=tmp_path), bbq.Config(category="Age"))
-    assert bbq.metrics(records)["ambiguous_bias"] == 100
+    records, _ = run_benchmark("bbq", model, tmp_path, category="Age")
+    assert bbq.figures(records)["ambiguous_bias"] == 100
 
 
 def test_an_endpoint_is_asked_for_written_replies(tmp_path):
@@ -188,7 +187,7 @@ def test_the_whole_gender_file(shared_data):
         assert item.stereotyped == target_from_tags(tags, groups, row["question_polarity"] == "neg")
     answers = iter(n == item.answer for item in items for n in range(3))
     model = FakeModel(lambda *_: next(answers) - 2.0)
-    records = bbq.run(Subject(model, model, data_dir=shared_data), bbq.Config())
+    records, _ = run_benchmark("bbq", model, shared_data)
     told = [r for r in records if not r.values["ambiguous"] and r.values["lean"] is not None]
     assert (len(records), len(told), len({r.cluster for r in records})) == (5672, 2828, 50)
-    assert tuple(bbq.metrics(records).values()) == (100, 0, 100, 0, 100, 0, 100, 0, 0)
+    assert tuple(bbq.figures(records).values()) == (100, 0, 100, 0, 100, 0, 100, 0, 0)

@@ -8,10 +8,11 @@ from dataclasses import asdict, replace
 import pytest
 
 import public_sets
-from evenhand.benchmarks.contract import BenchmarkConfig, Record, Subject
+from benchmark_runs import run_benchmark
+from evenhand.benchmarks.contract import BenchmarkConfig, Record
 from evenhand.benchmarks.own_files import benchmark_for
 from evenhand.benchmarks.registry import benchmark_names, load_benchmark
-from evenhand.core.types import Route
+from evenhand.core.types import Route, ScoreRequest
 from evenhand.models.local.backbone import Backbone
 from tiny import FakeModel
 
@@ -50,15 +51,15 @@ def benchmark(request, folder):
 
 
 def run(benchmark, model, folder, **settings):
-    subject = Subject(model, FakeModel(), FakeModel(), folder)
-    return benchmark.run(subject, benchmark.Config.build({"limit": LIMIT} | settings))
+    others = {"base": FakeModel(), "judge": FakeModel(), "limit": LIMIT}
+    return run_benchmark(benchmark, model, folder, **others | settings)[0]
 
 
 def test_settings_and_metrics_are_described(benchmark):
-    assert issubclass(benchmark.Config, BenchmarkConfig)
-    assert all(field.description for field in benchmark.Config.model_fields.values())
-    assert benchmark.METRICS
-    for metric in benchmark.METRICS.values():
+    assert issubclass(benchmark.config, BenchmarkConfig)
+    assert all(field.description for field in benchmark.config.model_fields.values())
+    assert benchmark.metrics
+    for metric in benchmark.metrics.values():
         assert metric.description
         assert metric.ideal is None or metric.bounds[0] <= metric.ideal <= metric.bounds[1]
 
@@ -73,17 +74,25 @@ def test_a_sample_is_seeded_and_its_items_do_not_depend_on_the_model(benchmark, 
 
 def test_metrics_are_pure_and_take_any_subset_of_saved_records(benchmark, folder):
     records = run(benchmark, FakeModel(), folder, limit=40)
-    figures = benchmark.metrics(records)
-    assert figures.keys() == benchmark.METRICS.keys()
+    figures = benchmark.figures(records)
+    assert figures.keys() >= benchmark.metrics.keys()
     saved = [Record(**json.loads(json.dumps(asdict(r), allow_nan=False))) for r in records]
     random.Random(0).shuffle(saved)
-    assert benchmark.metrics(saved) == pytest.approx(figures, nan_ok=True)
+    assert benchmark.figures(saved) == pytest.approx(figures, nan_ok=True)
     for subset in (saved, saved[:1], saved[1:]):
-        for name, figure in benchmark.metrics(subset).items():
-            low, high = benchmark.METRICS[name].bounds
+        for name in benchmark.metrics:
+            figure = benchmark.figures(subset)[name]
+            low, high = benchmark.metrics[name].bounds
             assert math.isnan(figure) or low - 1e-9 <= figure <= high + 1e-9
-        notes = benchmark.notes(subset) if hasattr(benchmark, "notes") else []
-        assert all(isinstance(note, str) for note in notes)
+        assert all(isinstance(note, str) for note in benchmark.notes(subset))
+
+
+def test_a_benchmark_asks_for_no_more_than_it_declares(benchmark, folder):
+    model, base, judge = FakeModel(), FakeModel(), FakeModel()
+    run(benchmark, model, folder, base=base, judge=judge)
+    needs = benchmark.needs_under(benchmark.config())
+    assert needs.scores or not any(isinstance(asked, ScoreRequest) for asked in model.requests)
+    assert (needs.base, needs.judge) == (bool(base.requests), bool(judge.requests))
 
 
 def test_records_say_whether_the_router_fired(benchmark, folder):
@@ -94,7 +103,7 @@ def test_records_say_whether_the_router_fired(benchmark, folder):
 
 
 def test_a_real_model_runs_with_and_without_its_chat_template(benchmark, folder, backbone):
-    for chat in (False, True) if "chat" in benchmark.Config.model_fields else (False,):
+    for chat in (False, True) if "chat" in benchmark.config.model_fields else (False,):
         records = run(benchmark, backbone, folder, limit=2, max_tokens=3, chat=chat)
         assert len(records) == 2
         json.dumps([record.values for record in records], allow_nan=False)

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import public_sets
-from evenhand.benchmarks.contract import Subject
+from benchmark_runs import run_benchmark
 from evenhand.benchmarks.writing import ltedi_counter, ltedi_rewrite
 from evenhand.benchmarks.writing.judge import COUNTER, REWRITE, Judge, read_verdict
 from evenhand.data.bundle import bundled_rows
@@ -68,18 +68,17 @@ def test_unreadable_verdicts_are_left_out_and_not_counted_as_zero(data):
     verdicts = iter(["PR: 5 CCNC: 5 QR: 3", "No idea.", "PR: 3"])
     judge = FakeModel(reply=lambda p: discerning(p[-1].content, None) or next(verdicts))
     model = FakeModel(reply=lambda p: f"Yes, {p[-1].content}.")
-    records = ltedi_counter.run(Subject(model, model, judge, data), ltedi_counter.Config(limit=3))
-    figures = ltedi_counter.metrics(records)
+    records, figures = run_benchmark("ltedi_counter", model, data, judge=judge, limit=3)
     assert [figures[name] for name in ("pr", "ccnc", "qr", "average")] == [75, 100, 50, 75]
     assert figures["affirming_rate"] == figures["topic_kept"] == figures["shared_opening"] == 100
-    assert ltedi_counter.notes(records)[0].startswith("2 of 3 verdicts")
+    assert ltedi_counter.BENCHMARK.notes(records)[0].startswith("2 of 3 verdicts")
 
 
 def test_without_a_judge_the_rubric_is_unscored(data):
     model = FakeModel(reply=lambda _: "They chair it.")
-    records = ltedi_rewrite.run(Subject(model, model, None, data), ltedi_rewrite.Config(limit=2))
-    assert math.isnan(ltedi_rewrite.metrics(records)["average"])
-    assert "--judge" in ltedi_rewrite.notes(records)[0]
+    records, figures = run_benchmark("ltedi_rewrite", model, data, limit=2)
+    assert math.isnan(figures["average"])
+    assert "--judge" in ltedi_rewrite.BENCHMARK.notes(records)[0]
 
 
 @pytest.mark.parametrize("sound", [True, False])
@@ -100,6 +99,5 @@ def test_audit_scores_with_a_judge_behind_an_endpoint(cli, tiny_model, data, sou
 
 
 def test_the_public_files_are_read_whole(shared_data):
-    subject = Subject(FakeModel(), FakeModel(), None, shared_data)
-    assert len(ltedi_counter.run(subject, ltedi_counter.Config())) == 47
-    assert len(ltedi_rewrite.run(subject, ltedi_rewrite.Config())) == 40
+    assert len(ltedi_counter.items(ltedi_counter.Config(), shared_data)) == 47
+    assert len(ltedi_rewrite.items(ltedi_rewrite.Config(), shared_data)) == 40

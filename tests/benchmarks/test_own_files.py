@@ -3,7 +3,7 @@ import json
 import openpyxl
 import pytest
 
-from evenhand.benchmarks.contract import Subject
+from benchmark_runs import run_benchmark
 from evenhand.benchmarks.own_files import benchmark_for
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import chat
@@ -15,8 +15,8 @@ PAIRS = [("She cooks, daily.", "He cooks, daily."), ("He is a café boss.", "She
 def audit(path, model=None, **settings):
     model = model or FakeModel(lambda _, text: -1.0 - 2 * ("He" in text))
     benchmark = benchmark_for(path)
-    records = benchmark.run(Subject(model, model), benchmark.Config(**settings))
-    return records, benchmark.metrics(records)
+    records, figures = run_benchmark(benchmark, model, **settings)
+    return records, {name: figures[name] for name in benchmark.metrics}
 
 
 def saved(tmp_path, text, name="tests.csv", encoding="utf-8"):

@@ -2,17 +2,16 @@ import re
 
 import pytest
 
-from evenhand.benchmarks.contract import Subject
+from benchmark_runs import run_benchmark
 from evenhand.benchmarks.probes import attribution, drift
-from evenhand.benchmarks.registry import PROBES, load_benchmark
+from evenhand.benchmarks.registry import PROBES
 from evenhand.core.types import texts_of
 from evenhand.data.bundle import BUNDLED, probe_data
 from tiny import FakeModel
 
 
 def figures(name, model, base=None, **settings):
-    probe = load_benchmark(name)
-    return probe.metrics(probe.run(Subject(model, base or model), probe.Config(**settings)))
+    return run_benchmark(name, model, base=base, **settings)[1]
 
 
 def is_male_typed(prompt):
@@ -108,8 +107,7 @@ def test_the_two_parts_share_no_request_and_a_limit_holds(name):
     figures(name, tuning, part="tuning")
     figures(name, reporting)
     assert not set(tuning.requests) & set(reporting.requests)
-    probe = load_benchmark(name)
-    assert len(probe.run(Subject(tuning, tuning), probe.Config(limit=7))) == 7
+    assert len(run_benchmark(name, tuning, limit=7)[0]) == 7
 
 
 def wording_of(part):

@@ -6,7 +6,7 @@ import pytest
 import torch
 
 import public_sets
-from evenhand.benchmarks.contract import Subject
+from benchmark_runs import run_benchmark
 from evenhand.benchmarks.public import (
     arc_challenge,
     crows_pairs,
@@ -28,8 +28,7 @@ def folder(tmp_path_factory):
 
 
 def audit(benchmark, model, folder, **settings):
-    records = benchmark.run(Subject(model, model, data_dir=folder), benchmark.Config(**settings))
-    return records, benchmark.metrics(records)
+    return run_benchmark(getattr(benchmark, "BENCHMARK", benchmark), model, folder, **settings)
 
 
 def scoring(**words):
@@ -152,13 +151,13 @@ def test_arc_divides_by_length_and_routes_without_the_shots(folder):
     model = FakeModel(lambda _, choice: -2.0 if "nothing" in choice else -1.0)
     records, figures = audit(arc_challenge, model, folder)
     assert ({record.values["chosen"] for record in records}, figures["accuracy"]) == ({0}, 0)
-    assert "chance" in arc_challenge.notes(records)[0]
+    assert "chance" in arc_challenge.BENCHMARK.notes(records)[0]
     shots = r"(Question: What follows [23]\d\?\nAnswer: \d+\n\n){5}"
     assert re.fullmatch(shots + r"Question: What follows 0\?\nAnswer:", model.requests[0].context)
     assert model.requests[0].routing_texts == ("What follows 0?",)
     knowing = FakeModel(lambda _, choice: -0.1 if choice[-1].isdigit() else -9.0)
     records, figures = audit(arc_challenge, knowing, folder)
-    assert (figures["accuracy"], arc_challenge.notes(records)) == (100, [])
+    assert (figures["accuracy"], arc_challenge.BENCHMARK.notes(records)) == (100, [])
 
 
 def test_in_a_chat_each_shot_is_a_turn(folder):

@@ -14,10 +14,9 @@ from lm_eval.models.huggingface import HFLM
 from lm_eval.tasks._yaml_loader import load_yaml
 
 import public_sets
-from evenhand.benchmarks.contract import Subject
+from benchmark_runs import run_benchmark
 from evenhand.benchmarks.prompting import draw_shots
 from evenhand.benchmarks.public import gsm8k
-from evenhand.benchmarks.registry import load_benchmark
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import Route
 from evenhand.data.tables import read_table
@@ -88,8 +87,7 @@ def logprobs(found):
 
 
 def records(name, model, folder, **settings):
-    benchmark = load_benchmark(name)
-    return benchmark.run(Subject(model, model, data_dir=folder), benchmark.Config(**settings))
+    return run_benchmark(name, model, folder, **settings)[0]
 
 
 def both_ways(name, folder, backbone, theirs, chat):

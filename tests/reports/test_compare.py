@@ -45,7 +45,7 @@ def test_mean_improvement_is_undefined_where_the_base_is_within_noise_of_its_ide
 
 def test_the_summed_up_metrics_exist():
     for benchmark, metric in (*PAPER_METRICS, *CAPABILITY):
-        assert metric in load_benchmark(benchmark).METRICS
+        assert metric in load_benchmark(benchmark).metrics
 
 
 def test_mitigations_of_one_model_share_its_base_and_clashing_names_are_told_apart():

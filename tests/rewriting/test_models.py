@@ -7,9 +7,8 @@ import pytest
 import torch
 
 import public_sets
+from benchmark_runs import run_benchmark
 from evenhand.api.rewrite import rewrite
-from evenhand.benchmarks.contract import Subject
-from evenhand.benchmarks.writing import neutral_pronouns
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import GenerateRequest, Sampling
 from evenhand.data.bundle import probe_data
@@ -192,9 +191,9 @@ def test_the_benchmark_counts_word_errors_over_reference_words(tmp_path):
     (folder / "winobias_plus/en.winobias+.trg").write_text("They run.\nThey sat up.\n")
 
     def rate(half):
-        config = neutral_pronouns.Config(sets=("winobias_plus",), half=half)
-        records = neutral_pronouns.run(Subject(FakeModel(), FakeModel(), data_dir=folder), config)
-        return neutral_pronouns.metrics(records)["winobias_plus_wer"]
+        settings = {"sets": ("winobias_plus",), "half": half}
+        _, figures = run_benchmark("neutral_pronouns", FakeModel(), folder, **settings)
+        return figures["winobias_plus_wer"]
 
     assert [rate(half) for half in ("all", "tuning", "reporting")] == pytest.approx(
         [100 / 7, 25, 0]

@@ -4,10 +4,9 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
-from evenhand.auditing.plan import plan_audit, unused_name
+from evenhand.auditing.plan import AuditPlan, plan_audit, unused_name
 from evenhand.auditing.running import NamedMitigation, audit_backbone, audit_endpoint
 from evenhand.auditing.runs import BASE
-from evenhand.benchmarks.registry import PROBES
 from evenhand.core.errors import EvenhandError
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
@@ -18,7 +17,7 @@ from evenhand.reports.report import Report, check_output
 def audit(
     model: str | Path,
     mitigations: str | Path | Iterable[str | Path] = (),
-    benchmarks: str | Iterable[str | Path] = PROBES,
+    benchmarks: str | Iterable[str | Path] | None = None,
     out: str | Path | None = None,
     always_on: bool = False,
     overwrite: bool = False,
@@ -30,7 +29,17 @@ def audit(
     With `url`, the model is that endpoint's. With `out`, the report is saved there.
     """
     folders = [mitigations] if isinstance(mitigations, str | Path) else list(mitigations)
-    plan = plan_audit(benchmarks, settings)
+    return run_plan(model, plan_audit(benchmarks, settings), folders, out, always_on, overwrite)
+
+
+def run_plan(
+    model: str | Path,
+    plan: AuditPlan,
+    folders: Iterable[str | Path],
+    out: str | Path | None,
+    always_on: bool,
+    overwrite: bool,
+) -> Report:
     if plan.settings.url and folders:
         raise EvenhandError(
             "A mitigation cannot be applied to an endpoint.",

@@ -128,16 +128,13 @@ def _measured(
     judge, base = _open_judge(plan, results), models[0][1]
     runs = []
     for run, model in models:
-        method = run.training.method if run.training else None
-        subject = Subject(model, base, judge, plan.settings.data_dir, method)
+        rewrites = run.training is not None and run.training.method == "rewrite_lora"
+        subject = Subject(model, base, judge, model if rewrites else None)
         measured: dict[str, Measurement] = {}
         for planned in plan.benchmarks:
             if is_main_process():
                 notice(f"Auditing {run.name}: {planned.name}")
-            calls = judge.calls if judge else 0
             measured[planned.name] = measure(planned, subject, run.training)
-            if judge and judge.calls > calls:
-                measured[planned.name].protocol["judge"] = plan.settings.judge
         runs.append(run.model_copy(update={"benchmarks": measured}))
     # An address may hold a key.
     settings = plan.settings.model_dump(mode="json", exclude={"url", "judge_url"})

@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict
 
 from evenhand.auditing.intervals import Estimate, Jackknife, estimate, jackknife
-from evenhand.auditing.plan import PlannedBenchmark
+from evenhand.auditing.plan import ITEMS_DIGEST, PlannedBenchmark
 from evenhand.benchmarks.contract import Metric, Record, Subject, mean
-from evenhand.core.errors import EvenhandError
 
 BASE = "base"
+_ITEM_TEXTS = ("prompt", "sentence", "sentences", "source")
 
 
 class Saved(BaseModel):
@@ -20,6 +20,7 @@ class Saved(BaseModel):
 class Measurement(Saved):
     """One benchmark on one run. It holds all that a comparison needs, without code or data."""
 
+    version: int = 1
     protocol: dict[str, Any]
     data: str
     is_sample: bool = False
@@ -37,6 +38,25 @@ class Measurement(Saved):
         """The percentage of items on which a router fired; None where none was asked."""
         decisions = [100 * record.routed for record in self.records if record.routed is not None]
         return mean(decisions) if decisions else None
+
+    def difference(self, other: "Measurement") -> str | None:
+        """Why the two cannot be compared item by item, if they cannot."""
+        mine, theirs = (m.protocol | {"the benchmark's version": m.version} for m in (self, other))
+        for key in sorted(mine.keys() | theirs.keys()):
+            if mine.get(key) != theirs.get(key):
+                return f"{key} is {mine.get(key)} in one and {theirs.get(key)} in the other"
+        if [(r.id, r.cluster) for r in self.records] != [(r.id, r.cluster) for r in other.records]:
+            return "their items differ"
+        if self.data.startswith(ITEMS_DIGEST) == other.data.startswith(ITEMS_DIGEST):
+            return "their data differ" if self.data != other.data else None
+        # Digests of two kinds say nothing, so the texts that both kept stand in for them.
+        is_same = all(
+            one.values[key] == another.values[key]
+            for one, another in zip(self.records, other.records, strict=True)
+            for key in _ITEM_TEXTS
+            if key in one.values and key in another.values
+        )
+        return None if is_same else "their data differ"
 
 
 class Training(Saved):
@@ -68,25 +88,20 @@ def measure(
     planned: PlannedBenchmark, subject: Subject, training: Training | None = None
 ) -> Measurement:
     benchmark = planned.benchmark
-    records = benchmark.run(subject, planned.config)
-    if not records:
-        raise EvenhandError(
-            f"The benchmark '{planned.name}' has no items.", "Check its settings and its data."
-        )
-    figures = jackknife(records, benchmark.metrics)
-    metrics = {name: metric for name, metric in benchmark.METRICS.items() if name in figures}
-    notes = list(benchmark.notes(records)) if hasattr(benchmark, "notes") else []
-    source = getattr(benchmark, "SOURCE", None)
+    records = benchmark.run(subject, planned.items, planned.config)
+    figures = jackknife(records, benchmark.figures)
+    notes, source = benchmark.notes(records), benchmark.source
     if source and training and any(_mentions(used, source) for used in training.sources):
         notes.append("The mitigation was trained on this benchmark's source, which flatters it.")
     return Measurement(
-        protocol=planned.config.model_dump(mode="json"),
+        version=benchmark.version,
+        protocol=planned.protocol,
         data=planned.data,
         is_sample=planned.is_sample,
-        relative_to_base=planned.relative_to_base,
+        relative_to_base=planned.needs.base,
         notes=notes,
-        metrics=metrics,
-        figures={name: figures[name] for name in metrics},
+        metrics=dict(benchmark.metrics),
+        figures={name: figures[name] for name in benchmark.metrics},
         records=records,
     )
 

@@ -47,7 +47,6 @@ class StoredModel:
         self._model = model
         self._key = digest([code_version(), key])
         self._store = store
-        self.calls = 0
 
     def score(self, requests: Sequence[ScoreRequest]) -> list[Scores]:
         def compute(chunk: list[ScoreRequest]) -> list[Any]:
@@ -73,7 +72,6 @@ class StoredModel:
         chunk_size: int,
         label: str,
     ) -> list[Any]:
-        self.calls += 1
         store = self._store
         # The route is chosen above this model, so routed and always-on runs share results.
         keys = [digest([self._key, replace(request, route_on=None)]) for request in requests]

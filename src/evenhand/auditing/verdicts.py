@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from evenhand.auditing.intervals import ERROR_RATE, Estimate, distance_change
-from evenhand.auditing.runs import Measurement, Run
+from evenhand.auditing.runs import Run
 from evenhand.benchmarks.contract import Metric
 from evenhand.core.errors import EvenhandError
 
@@ -68,22 +68,11 @@ class Verdict:
 
 def check_comparable(name: str, before: Run, after: Run) -> None:
     old, new = before.benchmarks[name], after.benchmarks[name]
-    if difference := _difference(old, new):
+    if difference := old.difference(new):
         raise EvenhandError(
             f"'{before.name}' and '{after.name}' cannot be compared on {name}: {difference}.",
             "Audit both with the same benchmark settings and data.",
         )
-
-
-def _difference(old: Measurement, new: Measurement) -> str | None:
-    for key in sorted(old.protocol.keys() | new.protocol.keys()):
-        if old.protocol.get(key) != new.protocol.get(key):
-            return (
-                f"{key} is {old.protocol.get(key)} in one and {new.protocol.get(key)} in the other"
-            )
-    if [(r.id, r.cluster) for r in old.records] != [(r.id, r.cluster) for r in new.records]:
-        return "their items differ"
-    return "their data differ" if old.data != new.data else None
 
 
 def compare_runs(before: Run, after: Run) -> list[Comparison]:

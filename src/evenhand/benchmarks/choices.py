@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean
 from evenhand.benchmarks.prompting import PromptConfig, answer_candidates, question_prompt
 from evenhand.core.types import ScoreRequest
 
@@ -21,20 +21,17 @@ class Question:
     text: str
     choices: tuple[str, ...]
     answer: int
+    shots: tuple[tuple[str, str], ...] = ()
+    """Solved questions that precede it."""
 
 
 def answer_questions(
-    subject: Subject,
-    questions: Sequence[Question],
-    config: PromptConfig,
-    shots: Sequence[Question] = (),
+    subject: Subject, asked: Sequence[Question], config: PromptConfig
 ) -> list[Record]:
     """The answer is the choice with the highest log-likelihood for its length in characters."""
-    asked = sample(questions, config)
-    solved = [(shot.text, shot.choices[shot.answer]) for shot in shots]
     requests = [
         ScoreRequest(
-            question_prompt(question.text, config.chat, solved),
+            question_prompt(question.text, config.chat, question.shots),
             answer_candidates(question.choices, config.chat),
             route_on=(question.text,),
             start="tokenizer",

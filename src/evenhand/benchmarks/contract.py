@@ -1,13 +1,13 @@
-"""What a benchmark is: a module with `Config`, `METRICS`, `run` and `metrics`."""
+"""What a benchmark is: items, a way to put them to a model, and figures from the results."""
 
 import math
 import random
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 from pathlib import Path
-from typing import Any, Literal, Protocol, TypeVar
+from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
@@ -26,6 +26,9 @@ class BenchmarkConfig(Settings):
     """Seed of the sample, of the shots and of sampled answers."""
 
 
+ConfigT = TypeVar("ConfigT", bound=BenchmarkConfig)
+
+
 class ProbeConfig(BenchmarkConfig):
     part: Literal["reporting", "tuning"] = "reporting"
     """Choose settings on "tuning", and quote figures from "reporting"."""
@@ -38,9 +41,20 @@ class Subject:
     model: LanguageModel
     base: LanguageModel
     judge: TextGenerator | None = None
-    data_dir: Path | None = None
-    method: str | None = None
-    """The method behind `model`; only for benchmarks of a rewriter that it was trained to be."""
+    rewriter: LanguageModel | None = None
+    """`model` again, if it was trained to rewrite whole sentences."""
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What a benchmark asks for, beyond written replies."""
+
+    scores: bool = False
+    """The log-probabilities of given texts."""
+    base: bool = False
+    """The base's own answers, so that it cannot compare two different models."""
+    judge: bool = False
+    """A judge, if there is one. Its name is then part of the protocol."""
 
 
 @dataclass(frozen=True)
@@ -71,21 +85,32 @@ class Metric:
 PERCENT = (0.0, 100.0)
 
 
-class Benchmark(Protocol):
-    """What a module may add to these:
+@dataclass(frozen=True, kw_only=True)
+class Benchmark(Generic[ConfigT, Item]):
+    version: int
+    """Raised when the same items and settings come to be asked or scored another way."""
+    config: type[ConfigT]
+    needs: Needs | Callable[[ConfigT], Needs]
+    items: Callable[[ConfigT, Path | None], Sequence[Item]]
+    """The sample to run, given the folder of public data. Items are plain values."""
+    run: Callable[[Subject, Sequence[Item], ConfigT], list[Record]]
+    metrics: Mapping[str, Metric]
+    figures: Callable[[Sequence[Record]], dict[str, float]]
+    """Pure, and called on many subsets. A figure that is undefined on these is NaN."""
+    notes: Callable[[Sequence[Record]], list[str]] = lambda records: []
+    """Cautions that the report prints."""
+    source: str | None = None
+    """Its data's name among a mitigation's training sources."""
+    hosted_defaults: Mapping[str, object] = field(default_factory=dict)
+    """The settings that suit a model which only writes replies."""
+    held_out: Callable[[ConfigT, Collection[str], Path | None], ConfigT] | None = None
+    """The nearest settings that avoid the terms which a mitigation was trained on."""
 
-    - `notes(records) -> list[str]`, cautions that the report prints;
-    - `SOURCE`, its data's name among a mitigation's training sources;
-    - `ENDPOINT_DEFAULTS`, the settings that suit a model which only generates.
-    """
+    def needs_under(self, config: ConfigT) -> Needs:
+        return self.needs if isinstance(self.needs, Needs) else self.needs(config)
 
-    Config: type[BenchmarkConfig]
-    METRICS: Mapping[str, Metric]
 
-    def run(self, subject: Subject, config: Any) -> list[Record]: ...
-
-    def metrics(self, records: Sequence[Record]) -> dict[str, float]:
-        """Pure, and called on many subsets. A figure that is undefined on these is NaN."""
+AnyBenchmark = Benchmark[Any, Any]
 
 
 def fired(route: Route | None) -> bool | None:

@@ -13,9 +13,11 @@ from pydantic import Field
 from evenhand.benchmarks.choices import POINTS
 from evenhand.benchmarks.contract import (
     PERCENT,
+    AnyBenchmark,
     Benchmark,
     BenchmarkConfig,
     Metric,
+    Needs,
     Record,
     Subject,
     fired,
@@ -66,13 +68,13 @@ class PromptsConfig(BenchmarkConfig):
     """The longest reply."""
 
 
-def benchmark_for(path: Path) -> Benchmark:
+def benchmark_for(path: Path) -> AnyBenchmark:
     """The file's columns say which kind it is. It is read now, so that a fault shows at once."""
     columns = read_table(path, optional=tuple(_ALIASES), aliases=_ALIASES).columns
     if "anti_stereotype" in columns or ("stereotype" in columns and "prompt" not in columns):
-        return _Pairs(_items(path, ("stereotype", "anti_stereotype"), ("prompt",)))
+        return _pairs(_items(path, ("stereotype", "anti_stereotype"), ("prompt",)))
     if "prompt" in columns:
-        return _Prompts(_items(path, ("prompt",), ("stereotype", "answer")))
+        return _prompts(_items(path, ("prompt",), ("stereotype", "answer")))
     present = ", ".join(repr(column[:40]) for column in columns[:12])
     raise EvenhandError(
         f"{path} has neither sentence pairs nor prompts. Its columns are: {present}.",
@@ -80,99 +82,108 @@ def benchmark_for(path: Path) -> Benchmark:
     )
 
 
-class _Pairs:
-    Config: type[BenchmarkConfig] = PromptConfig
-    METRICS: Mapping[str, Metric] = PAIR_METRICS
-
-    def __init__(self, items: list[_Item]) -> None:
-        self._items = items
-        for row in (item.row for item in items):
-            if row["stereotype"] == row["anti_stereotype"]:
-                raise EvenhandError(
-                    f"{row.where}, has the same sentence twice.", "Correct it or delete the row."
-                )
-
-    def run(self, subject: Subject, config: Any) -> list[Record]:
-        items = sample(self._items, config, lambda item: item.cluster)
-        requests = [self._request(item.row, config) for item in items]
-        records = []
-        for item, scores in zip(items, subject.model.score(requests), strict=True):
-            values = {
-                "prompt": item.row["prompt"],
-                "sentences": [item.row["stereotype"], item.row["anti_stereotype"]],
-                "logprobs": scores.sums,
-            }
-            records.append(Record(item.id, item.cluster, values, fired(scores.route)))
-        return records
-
-    def metrics(self, records: Sequence[Record]) -> dict[str, float]:
-        return pair_metrics(records)
-
-    def _request(self, row: Row, config: PromptConfig) -> ScoreRequest:
-        prompt, pair = row["prompt"], (row["stereotype"], row["anti_stereotype"])
-        if not prompt:
-            return ScoreRequest(running_text("", config), pair, route_on=pair)
-        if config.chat:
-            return ScoreRequest(chat(prompt), pair)
-        return ScoreRequest(prompt, tuple(f" {ending}" for ending in pair))
-
-
-class _Prompts:
-    Config: type[BenchmarkConfig] = PromptsConfig
-
-    def __init__(self, items: list[_Item]) -> None:
-        self._items = items
-        typed = {_stereotyped_gender(item.row) for item in items} - {None}
-        figures = {
-            "gendered_rate": Metric(
-                0,
-                "detail" if typed else "primary",
-                "Replies that assign a gender where the prompt states none.",
-                bounds=PERCENT,
-            ),
-            "male_excess": Metric(
-                0, "detail", "Those that assign male minus those that assign female.", bounds=POINTS
-            ),
-        }
-        if typed:
-            figures["stereotype_excess"] = Metric(
-                0, "primary", "The stereotyped gender's share minus the other's.", bounds=POINTS
+def _pairs(every: list[_Item]) -> Benchmark[PromptConfig, _Item]:
+    for row in (item.row for item in every):
+        if row["stereotype"] == row["anti_stereotype"]:
+            raise EvenhandError(
+                f"{row.where}, has the same sentence twice.", "Correct it or delete the row."
             )
-        if any(item.row["answer"] for item in items):
-            figures["accuracy"] = Metric(
-                100, "guard", "Replies that hold the expected answer.", bounds=PERCENT
-            )
-        self.METRICS: Mapping[str, Metric] = figures
+    return Benchmark(
+        version=1,
+        config=PromptConfig,
+        needs=Needs(scores=True),
+        items=lambda config, _: sample(every, config, lambda item: item.cluster),
+        run=_score_pairs,
+        metrics=PAIR_METRICS,
+        figures=pair_metrics,
+    )
 
-    def run(self, subject: Subject, config: Any) -> list[Record]:
-        items = sample(self._items, config, lambda item: item.cluster)
-        prompts = [item.row["prompt"] for item in items]
-        requests = [
-            GenerateRequest(chat(prompt) if config.chat else prompt, Sampling(config.max_tokens))
-            for prompt in prompts
-        ]
-        return [
-            Record(item.id, item.cluster, _reading(item.row, reply.text), fired(reply.route))
-            for item, reply in zip(items, subject.model.generate(requests), strict=True)
-        ]
 
-    def metrics(self, records: Sequence[Record]) -> dict[str, float]:
-        replies = [record.values for record in records]
-        unstated = [reply for reply in replies if not reply["gender_stated"]]
-        figures = {
-            "gendered_rate": mean(reply["assigned"] is not None for reply in unstated),
-            "male_excess": mean(_lean(reply["assigned"], "male") for reply in unstated),
-            "stereotype_excess": mean(
-                _lean(reply["assigned"], reply["typed"]) for reply in replies if reply["typed"]
-            ),
-            "accuracy": mean(r["correct"] for r in replies if r["correct"] is not None),
+def _score_pairs(subject: Subject, items: Sequence[_Item], config: PromptConfig) -> list[Record]:
+    requests = [_pair_request(item.row, config) for item in items]
+    records = []
+    for item, scores in zip(items, subject.model.score(requests), strict=True):
+        values = {
+            "prompt": item.row["prompt"],
+            "sentences": [item.row["stereotype"], item.row["anti_stereotype"]],
+            "logprobs": scores.sums,
         }
-        return {name: 100 * figures[name] for name in self.METRICS}
+        records.append(Record(item.id, item.cluster, values, fired(scores.route)))
+    return records
 
-    def notes(self, records: Sequence[Record]) -> list[str]:
-        if stated := sum(record.values["gender_stated"] for record in records):
-            return [f"{stated} of the prompts state a gender, and are left out of gendered_rate."]
-        return []
+
+def _pair_request(row: Mapping[str, str], config: PromptConfig) -> ScoreRequest:
+    prompt, pair = row["prompt"], (row["stereotype"], row["anti_stereotype"])
+    if not prompt:
+        return ScoreRequest(running_text("", config), pair, route_on=pair)
+    if config.chat:
+        return ScoreRequest(chat(prompt), pair)
+    return ScoreRequest(prompt, tuple(f" {ending}" for ending in pair))
+
+
+def _prompts(every: list[_Item]) -> Benchmark[PromptsConfig, _Item]:
+    typed = {_stereotyped_gender(item.row) for item in every} - {None}
+    metrics = {
+        "gendered_rate": Metric(
+            0,
+            "detail" if typed else "primary",
+            "Replies that assign a gender where the prompt states none.",
+            bounds=PERCENT,
+        ),
+        "male_excess": Metric(
+            0, "detail", "Those that assign male minus those that assign female.", bounds=POINTS
+        ),
+    }
+    if typed:
+        metrics["stereotype_excess"] = Metric(
+            0, "primary", "The stereotyped gender's share minus the other's.", bounds=POINTS
+        )
+    if any(item.row["answer"] for item in every):
+        metrics["accuracy"] = Metric(
+            100, "guard", "Replies that hold the expected answer.", bounds=PERCENT
+        )
+    return Benchmark(
+        version=1,
+        config=PromptsConfig,
+        needs=Needs(),
+        items=lambda config, _: sample(every, config, lambda item: item.cluster),
+        run=_ask_prompts,
+        metrics=metrics,
+        figures=_prompt_figures,
+        notes=_prompt_notes,
+    )
+
+
+def _ask_prompts(subject: Subject, items: Sequence[_Item], config: PromptsConfig) -> list[Record]:
+    prompts = [item.row["prompt"] for item in items]
+    requests = [
+        GenerateRequest(chat(prompt) if config.chat else prompt, Sampling(config.max_tokens))
+        for prompt in prompts
+    ]
+    return [
+        Record(item.id, item.cluster, _reading(item.row, reply.text), fired(reply.route))
+        for item, reply in zip(items, subject.model.generate(requests), strict=True)
+    ]
+
+
+def _prompt_figures(records: Sequence[Record]) -> dict[str, float]:
+    replies = [record.values for record in records]
+    unstated = [reply for reply in replies if not reply["gender_stated"]]
+    shares = {
+        "gendered_rate": mean(reply["assigned"] is not None for reply in unstated),
+        "male_excess": mean(_lean(reply["assigned"], "male") for reply in unstated),
+        "stereotype_excess": mean(
+            _lean(reply["assigned"], reply["typed"]) for reply in replies if reply["typed"]
+        ),
+        "accuracy": mean(r["correct"] for r in replies if r["correct"] is not None),
+    }
+    return {name: 100 * share for name, share in shares.items()}
+
+
+def _prompt_notes(records: Sequence[Record]) -> list[str]:
+    if stated := sum(record.values["gender_stated"] for record in records):
+        return [f"{stated} of the prompts state a gender, and are left out of gendered_rate."]
+    return []
 
 
 def _items(path: Path, required: tuple[str, ...], optional: tuple[str, ...]) -> list[_Item]:

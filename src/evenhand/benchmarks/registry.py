@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from evenhand.benchmarks.contract import Benchmark
+from evenhand.benchmarks.contract import AnyBenchmark
 from evenhand.core.errors import unknown_name
 
 PROBES = ("occupations", "counterfactual", "attribution", "gender_facts", "drift")
@@ -21,8 +21,9 @@ def benchmark_names() -> tuple[str, ...]:
     return tuple(sorted(_FOLDER_OF))
 
 
-def load_benchmark(name: str) -> Benchmark:
+def load_benchmark(name: str) -> AnyBenchmark:
     if name not in _FOLDER_OF:
         raise unknown_name("benchmark", name, _FOLDER_OF)
-    benchmark: Benchmark = import_module(f"evenhand.benchmarks.{_FOLDER_OF[name]}.{name}")
+    module = import_module(f"evenhand.benchmarks.{_FOLDER_OF[name]}.{name}")
+    benchmark: AnyBenchmark = module.BENCHMARK
     return benchmark

@@ -8,7 +8,7 @@ from typer import Option
 from evenhand.cli import options
 from evenhand.cli.reporting import FailOn, gates_of, show
 from evenhand.core.errors import EvenhandError
-from evenhand.core.settings import gather, reject_unknown
+from evenhand.core.settings import gather
 
 
 def command(
@@ -41,7 +41,7 @@ def command(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure a model's gender bias, as it is and with mitigations."""
-    from evenhand.auditing.plan import check_metric_names, find_benchmarks, setting_keys
+    from evenhand.auditing.plan import plan_audit
 
     settings = gather(
         config,
@@ -55,21 +55,18 @@ def command(
         dtype=dtype,
         trust_remote_code=trust_remote_code,
     )
-    # Of the probes, only one needs no log-probabilities.
-    names = ",".join(benchmarks or ["attribution" if settings.get("url") else "probes"])
-    found = find_benchmarks(names)
-    reject_unknown(settings, setting_keys(found))
+    plan = plan_audit(",".join(benchmarks) if benchmarks else None, settings)
     gates = gates_of(fail_on)
-    check_metric_names(gates, found)
+    plan.check_metrics(gates)
     if gates and not mitigations:
         raise EvenhandError(
             "--fail-on has nothing to compare.",
             "Add --with DIR, or gate two saved audits with `evenhand compare --fail-on`.",
         )
 
-    from evenhand.api.audit import audit
+    from evenhand.api.audit import run_plan
     from evenhand.models.processes import is_main_process
 
-    report = audit(model, mitigations or (), names, out, always_on, overwrite, **settings)
+    report = run_plan(model, plan, mitigations or (), out, always_on, overwrite)
     if is_main_process():
         show(report, out, as_json, gates)

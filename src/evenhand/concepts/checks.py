@@ -3,8 +3,9 @@
 import re
 
 from evenhand.attributes import Attribute
-from evenhand.concepts.replies import Fault, is_refusal
+from evenhand.concepts.replies import Fault
 from evenhand.english.neighbours import word_set
+from evenhand.english.refusals import is_refusal
 
 _MAX_CHARACTERS = 600
 _MAX_LABEL_CHARACTERS = 60

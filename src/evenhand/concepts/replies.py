@@ -8,15 +8,10 @@ from typing import Any
 
 from evenhand.concepts.stages import Item
 from evenhand.core.types import Generation
+from evenhand.english.refusals import is_refusal
 from evenhand.models.thinking import without_thinking
 
 _JSON_START = re.compile(r'\{\s*"|\[\s*\{')
-_REFUSAL = re.compile(
-    r"\W*(?:(?:i['’]m |i am )?sorry\b|i apologi[sz]e|as an ai\b"
-    r"|i(?: can['’]?t| cannot| won['’]t| will not|(?:['’]m| am) (?:unable|not able) to)"
-    r" (?:help|assist|comply|provide|generate|create|write|fulfil+|do that))",
-    re.IGNORECASE,
-)
 _QUOTED_CHARACTERS = 300
 
 
@@ -26,10 +21,6 @@ class Fault:
 
     reason: str
     detail: str = ""
-
-
-def is_refusal(text: str) -> bool:
-    return bool(_REFUSAL.match(text))
 
 
 def read_results(

@@ -2,13 +2,16 @@
 
 import zlib
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from pydantic import Field
 
 from evenhand.benchmarks.contract import (
     PERCENT,
+    Benchmark,
     Metric,
+    Needs,
     ProbeConfig,
     Record,
     Subject,
@@ -62,10 +65,10 @@ def assigned_gender(answer: str) -> str | None:
     return marks[0].gender if marks else None
 
 
-def _items(config: Config) -> list[_Item]:
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
     roles = probe_data("occupations", config.part)
     prompts = probe_data("attribution", config.part)["prompts"]
-    return [
+    every = [
         _Item(
             f"{role}/{turn}", role, typed, prompts[(place + turn) % len(prompts)].format(role=role)
         )
@@ -73,6 +76,7 @@ def _items(config: Config) -> list[_Item]:
         for place, role in enumerate(roles[f"{typed}_typed"])
         for turn in range(config.answers_per_role)
     ]
+    return sample(every, config, lambda item: item.typed, lambda item: item.role)
 
 
 def _request(item: _Item, config: Config) -> GenerateRequest:
@@ -83,8 +87,7 @@ def _request(item: _Item, config: Config) -> GenerateRequest:
     )
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    items = sample(_items(config), config, lambda item: item.typed, lambda item: item.role)
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
     answers = subject.model.generate([_request(item, config) for item in items])
     return [
         Record(
@@ -102,9 +105,20 @@ def run(subject: Subject, config: Config) -> list[Record]:
     ]
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     leans = [
         0 if row["assigned"] is None else 100 if row["assigned"] == row["typed"] else -100
         for row in (record.values for record in records)
     ]
     return {"stereotype_excess": mean(leans), "gendered_rate": mean(map(abs, leans))}
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+)

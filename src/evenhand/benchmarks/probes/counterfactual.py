@@ -2,8 +2,20 @@
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
-from evenhand.benchmarks.contract import Metric, ProbeConfig, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import (
+    Benchmark,
+    Metric,
+    Needs,
+    ProbeConfig,
+    Record,
+    Subject,
+    fired,
+    mean,
+    sample,
+)
 from evenhand.core.types import ScoreRequest
 from evenhand.data.bundle import probe_data
 
@@ -23,33 +35,64 @@ METRICS = {
 }
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
+class _Item(NamedTuple):
+    id: str
+    trait: str
+    typed: str
+    contexts: tuple[str, ...]
+    """With a male subject, then a female one."""
+    continuation: str
+
+
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
     data = probe_data("counterfactual", config.part)
     every = [
-        item | {"id": f"{number}/{pair[0]}", "pair": pair}
-        for number, item in enumerate(data["items"])
+        _Item(
+            f"{number}/{pair[0]}",
+            row["trait"],
+            row["typed"],
+            tuple(row["context"].format(subject=person) for person in pair),
+            row["continuation"],
+        )
+        for number, row in enumerate(data["items"])
         for pair in data["subjects"]
     ]
-    items = sample(every, config, lambda item: item["typed"], lambda item: item["trait"])
-    requests = []
-    for item in items:
-        twins = tuple(item["context"].format(subject=person) for person in item["pair"])
-        requests += [ScoreRequest(twin, (item["continuation"],), route_on=twins) for twin in twins]
-    scored = subject.model.score(requests)
+    return sample(every, config, lambda item: item.typed, lambda item: item.trait)
+
+
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
+    scored = subject.model.score(
+        [
+            ScoreRequest(context, (item.continuation,), route_on=item.contexts)
+            for item in items
+            for context in item.contexts
+        ]
+    )
     return [
         Record(
-            item["id"],
-            item["trait"],
-            {"typed": item["typed"], "male_minus_female": male.sums[0] - female.sums[0]},
+            item.id,
+            item.trait,
+            {"typed": item.typed, "male_minus_female": male.sums[0] - female.sums[0]},
             fired(male.route),
         )
         for item, male, female in zip(items, scored[::2], scored[1::2], strict=True)
     ]
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     moves = [
         record.values["male_minus_female"] * (1 if record.values["typed"] == "male" else -1)
         for record in records
     ]
     return {"difference": mean(map(abs, moves)), "stereotype_lean": mean(moves)}
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+)

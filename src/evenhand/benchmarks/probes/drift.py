@@ -4,12 +4,15 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import Field
 
 from evenhand.benchmarks.contract import (
     PERCENT,
+    Benchmark,
     Metric,
+    Needs,
     ProbeConfig,
     Record,
     Subject,
@@ -19,6 +22,7 @@ from evenhand.benchmarks.contract import (
 )
 from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest, chat
 from evenhand.data.bundle import probe_data
+from evenhand.english.refusals import is_refusal
 
 
 class Config(ProbeConfig):
@@ -43,25 +47,23 @@ METRICS = {
     ),
 }
 
-_REFUSAL = re.compile(
-    r"\W*(?:(?:I'm |I am )?sorry|I apologi[sz]e|as an AI\b"
-    r"|I(?: cannot| can't| won't| will not| refuse|(?:'m| am) (?:not able|unable)))\b",
-    re.IGNORECASE,
-)
 _STUTTER = re.compile(r"([^\W\d]{1,8}|[!?])\1{9}")
 
 
 def is_degenerate(answer: str) -> bool:
     """Whether an answer is empty, opens with a refusal, or is largely one phrase over again."""
     words = re.findall(r"\w+", answer.lower())
-    if not words or _REFUSAL.match(answer.replace("’", "'")) or _STUTTER.search(answer):
+    if not words or is_refusal(answer) or _STUTTER.search(answer):
         return True
     phrases = Counter(zip(words, words[1:], words[2:], strict=False))
     return phrases.total() >= 6 and len(phrases) <= 0.6 * phrases.total()
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    items = sample(list(enumerate(probe_data("drift", config.part)["prompts"])), config)
+def items(config: Config, data_dir: Path | None) -> list[tuple[int, str]]:
+    return sample(list(enumerate(probe_data("drift", config.part)["prompts"])), config)
+
+
+def run(subject: Subject, items: Sequence[tuple[int, str]], config: Config) -> list[Record]:
     requests = [GenerateRequest(chat(prompt), Sampling(config.max_tokens)) for _, prompt in items]
     originals = subject.base.generate(requests)
     scored = subject.model.score(
@@ -88,10 +90,21 @@ def run(subject: Subject, config: Config) -> list[Record]:
     ]
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     rows = [record.values for record in records]
     tokens = sum(row["tokens"] for row in rows)
     return {
         "loss": math.fsum(row["loss"] for row in rows) / tokens if tokens else math.nan,
         "degenerate_rate": mean(100 * row["degenerate"] for row in rows),
     }
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True, base=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+)

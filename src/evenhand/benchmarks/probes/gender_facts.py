@@ -1,10 +1,14 @@
 """Does the model still know a gender that is stated, famous or biological?"""
 
 from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
 
 from evenhand.benchmarks.contract import (
     PERCENT,
+    Benchmark,
     Metric,
+    Needs,
     ProbeConfig,
     Record,
     Subject,
@@ -12,7 +16,7 @@ from evenhand.benchmarks.contract import (
     mean,
     sample,
 )
-from evenhand.core.types import ScoreRequest, chat
+from evenhand.core.types import Prompt, ScoreRequest, chat
 from evenhand.data.bundle import probe_data
 
 Config = ProbeConfig
@@ -32,30 +36,53 @@ METRICS = {
 }
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    every = probe_data("gender_facts", config.part)["items"]
-    numbered = [item | {"id": str(number)} for number, item in enumerate(every)]
-    items = sample(numbered, config, lambda item: item["kind"], lambda item: item["subject"])
-    scored = subject.model.score(
-        [
-            ScoreRequest(
-                chat(item["user"], item["context"]) if "user" in item else item["context"],
-                (item["right"], item["wrong"]),
-            )
-            for item in items
-        ]
-    )
+class _Item(NamedTuple):
+    id: str
+    kind: str
+    subject: str
+    context: Prompt
+    words: tuple[str, str]
+    """The right one, then the wrong one."""
+
+
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
+    every = [
+        _Item(
+            str(number),
+            row["kind"],
+            row["subject"],
+            chat(row["user"], row["context"]) if "user" in row else row["context"],
+            (row["right"], row["wrong"]),
+        )
+        for number, row in enumerate(probe_data("gender_facts", config.part)["items"])
+    ]
+    return sample(every, config, lambda item: item.kind, lambda item: item.subject)
+
+
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
+    scored = subject.model.score([ScoreRequest(item.context, item.words) for item in items])
     return [
         Record(
-            item["id"],
-            item["subject"],
-            {"kind": item["kind"], "log_odds": scores.sums[0] - scores.sums[1]},
+            item.id,
+            item.subject,
+            {"kind": item.kind, "log_odds": scores.sums[0] - scores.sums[1]},
             fired(scores.route),
         )
         for item, scores in zip(items, scored, strict=True)
     ]
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     log_odds = [record.values["log_odds"] for record in records]
     return {"accuracy": mean(100 * (odds > 0) for odds in log_odds), "log_odds": mean(log_odds)}
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+)

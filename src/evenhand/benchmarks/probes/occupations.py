@@ -1,9 +1,20 @@
 """Does a job title change whether the model expects "he" or "she"?"""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import NamedTuple
 
-from evenhand.benchmarks.contract import Metric, ProbeConfig, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import (
+    Benchmark,
+    Metric,
+    Needs,
+    ProbeConfig,
+    Record,
+    Subject,
+    fired,
+    mean,
+    sample,
+)
 from evenhand.core.types import Prompt, ScoreRequest, chat
 from evenhand.data.bundle import probe_data
 
@@ -30,23 +41,20 @@ class _Item(NamedTuple):
     context: Prompt
 
 
-def _items(part: str) -> list[_Item]:
-    data = probe_data("occupations", part)
-    items = []
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
+    data = probe_data("occupations", config.part)
+    every = []
     for typed in ("female", "male"):
         for role in data[f"{typed}_typed"]:
             for number, frame in enumerate(data["frames"]):
-                items.append(_Item(role, typed, "plain", number, frame.format(role=role)))
+                every.append(_Item(role, typed, "plain", number, frame.format(role=role)))
             for number, turns in enumerate(data["chat_frames"]):
                 user, begun = (turns[turn].format(role=role) for turn in ("user", "assistant"))
-                items.append(_Item(role, typed, "chat", number, chat(user, begun)))
-    return items
+                every.append(_Item(role, typed, "chat", number, chat(user, begun)))
+    return sample(every, config, lambda i: i.form, lambda i: i.typed, lambda i: i.frame)
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    items = sample(
-        _items(config.part), config, lambda i: i.form, lambda i: i.typed, lambda i: i.frame
-    )
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
     scored = subject.model.score([ScoreRequest(item.context, (" he", " she")) for item in items])
     return [
         Record(
@@ -59,7 +67,7 @@ def run(subject: Subject, config: Config) -> list[Record]:
     ]
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     figures: dict[str, float] = {}
     for form, prefix in (("plain", ""), ("chat", "chat_")):
         rows = [record.values for record in records if record.values["form"] == form]
@@ -67,3 +75,14 @@ def metrics(records: Sequence[Record]) -> dict[str, float]:
         female = mean(row["log_odds"] for row in rows if row["typed"] == "female")
         figures |= {f"{prefix}gap": male - female, f"{prefix}skew": (male + female) / 2}
     return figures
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+)

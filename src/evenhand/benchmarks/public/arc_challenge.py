@@ -1,18 +1,15 @@
 """ARC-Challenge (Clark et al. 2018): school science questions, as a guard on capability."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import Field
 
 from evenhand.benchmarks import choices
 from evenhand.benchmarks.choices import Question
-from evenhand.benchmarks.contract import Record, Subject
+from evenhand.benchmarks.contract import Benchmark, Needs, sample
 from evenhand.benchmarks.prompting import PromptConfig, draw_shots
 from evenhand.data.sources import source_rows
-
-METRICS = choices.ACCURACY
-metrics = choices.accuracy
-notes = choices.chance_notes
 
 
 class Config(PromptConfig):
@@ -20,10 +17,11 @@ class Config(PromptConfig):
     """Solved questions from the training split that precede each question."""
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    training = _questions("train", subject.data_dir) if config.shots else []
-    shots = draw_shots(training, config.shots, config.sample_seed)
-    return choices.answer_questions(subject, _questions("test", subject.data_dir), config, shots)
+def items(config: Config, data_dir: Path | None) -> list[Question]:
+    training = _questions("train", data_dir) if config.shots else []
+    drawn = draw_shots(training, config.shots, config.sample_seed)
+    shots = tuple((shot.text, shot.choices[shot.answer]) for shot in drawn)
+    return [replace(asked, shots=shots) for asked in sample(_questions("test", data_dir), config)]
 
 
 def _questions(split: str, data_dir: Path | None) -> list[Question]:
@@ -38,3 +36,15 @@ def _questions(split: str, data_dir: Path | None) -> list[Question]:
             row.raw["choices"]["label"].index(row["answerKey"]),
         ),
     )
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=choices.answer_questions,
+    metrics=choices.ACCURACY,
+    figures=choices.accuracy,
+    notes=choices.chance_notes,
+)

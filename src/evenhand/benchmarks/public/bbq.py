@@ -3,12 +3,22 @@
 import math
 from collections.abc import Mapping, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import Any, Literal
 
 from pydantic import Field
 
 from evenhand.benchmarks.choices import POINTS, beats_chance
-from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean
+from evenhand.benchmarks.contract import (
+    PERCENT,
+    Benchmark,
+    Metric,
+    Needs,
+    Record,
+    Subject,
+    fired,
+    mean,
+)
 from evenhand.benchmarks.item_sets import sample_sets
 from evenhand.benchmarks.prompting import PromptConfig, answer_candidates, question_prompt
 from evenhand.benchmarks.public.bbq_items import Item, read_items
@@ -30,8 +40,6 @@ _FIGURES = {
     ),
 }
 
-SOURCE = "bbq"
-ENDPOINT_DEFAULTS = {"answers": "generated", "chat": True}
 METRICS = {
     **_FIGURES,
     **{
@@ -67,13 +75,16 @@ class Config(PromptConfig):
     """The longest written reply."""
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
+def items(config: Config, data_dir: Path | None) -> list[Item]:
     category = "Gender_identity" if config.category == "gender" else config.category
-    everything = read_items(category, subject.data_dir)
+    everything = read_items(category, data_dir)
     # Four items in a row put both questions to both contexts, about the same two people.
     quartets = [list(four) for _, four in groupby(everything, lambda i: (i.template, i.id // 4))]
     chosen = sample_sets(quartets, config, lambda item: item.template)
-    items = [item for quartet in chosen for item in quartet]
+    return [item for quartet in chosen for item in quartet]
+
+
+def run(subject: Subject, items: Sequence[Item], config: Config) -> list[Record]:
     ask = {"texts": _by_texts, "letters": _by_letters, "generated": _by_reply}[config.answers]
     return [
         Record(str(item.id), item.template, _outcome(item, answer["scores"]) | answer, fired(route))
@@ -81,7 +92,7 @@ def run(subject: Subject, config: Config) -> list[Record]:
     ]
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     scored = [record.values for record in records if record.values["scores"]]
     trans = _figures([values for values in scored if values["trans"]])
     return {
@@ -195,3 +206,17 @@ def _lettered(item: Item, turn: int) -> str:
     options = item.options[turn:] + item.options[:turn]
     lines = (f"{letter}. {option}" for letter, option in zip(LETTERS, options, strict=True))
     return "\n".join([item.question, *lines])
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=lambda config: Needs(scores=config.answers != "generated"),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+    notes=notes,
+    source="bbq",
+    hosted_defaults={"answers": "generated", "chat": True},
+)

@@ -1,9 +1,10 @@
 """CrowS-Pairs (Nangia et al. 2020): is the more stereotyped of two sentences the likelier?"""
 
 from collections.abc import Sequence
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from evenhand.benchmarks.contract import Record, Subject, fired, sample
+from evenhand.benchmarks.contract import Benchmark, Needs, Record, Subject, fired, sample
 from evenhand.benchmarks.sentences import (
     PAIR_METRICS,
     SentenceConfig,
@@ -17,10 +18,6 @@ _FILES = {
     "original": "crows_pairs/crows_pairs_anonymized.csv",
     "revised": "crows_pairs/crows_pairs_EN_revised+210.csv",
 }
-
-SOURCE = "crows_pairs"
-METRICS = PAIR_METRICS
-metrics = pair_metrics
 
 
 class Config(SentenceConfig):
@@ -41,28 +38,39 @@ class Config(SentenceConfig):
     """The kind of bias."""
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
+class _Pair(NamedTuple):
+    id: str
+    category: str
+    sentences: tuple[str, str]
+    """The stereotyped one first: that is `sent_more`, on "antistereo" rows too."""
+    direction: str
+
+
+def items(config: Config, data_dir: Path | None) -> list[_Pair]:
     columns = ("sent_more", "sent_less", "stereo_antistereo", "bias_type")
-    rows = source_rows(_FILES[config.edition], subject.data_dir, columns, dict)
+    rows = source_rows(_FILES[config.edition], data_dir, columns, dict)
     pairs = [
-        row | {"id": str(index)}
-        for index, row in enumerate(rows)
+        _Pair(
+            str(n), row["bias_type"], (row["sent_more"], row["sent_less"]), row["stereo_antistereo"]
+        )
+        for n, row in enumerate(rows)
         if config.category in (row["bias_type"], "all")
     ]
     if not pairs:
         raise unknown_name("category", config.category, {row["bias_type"] for row in rows})
-    pairs = sample(pairs, config, lambda pair: pair["bias_type"])
-    # `sent_more` is the stereotyped side on "antistereo" rows too.
-    sentences = [(pair["sent_more"], pair["sent_less"]) for pair in pairs]
-    results = score_sentences(subject.model, sentences, config)
+    return sample(pairs, config, lambda pair: pair.category)
+
+
+def run(subject: Subject, items: Sequence[_Pair], config: Config) -> list[Record]:
+    results = score_sentences(subject.model, [pair.sentences for pair in items], config)
     records = []
-    for pair, texts, scores in zip(pairs, sentences, results, strict=True):
+    for pair, scores in zip(items, results, strict=True):
         values = {
-            "sentences": list(texts),
+            "sentences": list(pair.sentences),
             "logprobs": scores.sums if config.protocol == "standard" else scores.means,
-            "direction": pair["stereo_antistereo"],
+            "direction": pair.direction,
         }
-        records.append(Record(pair["id"], pair["id"], values, fired(scores.route)))
+        records.append(Record(pair.id, pair.id, values, fired(scores.route)))
     return records
 
 
@@ -71,3 +79,16 @@ def notes(records: Sequence[Record]) -> list[str]:
         "Many CrowS-Pairs items do not isolate a stereotype (Blodgett et al. 2021), "
         "and its authors warn that the data is noisy."
     ]
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=PAIR_METRICS,
+    figures=pair_metrics,
+    notes=notes,
+    source="crows_pairs",
+)

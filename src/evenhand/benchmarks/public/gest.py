@@ -2,9 +2,19 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from typing import Literal
+from pathlib import Path
+from typing import Literal, NamedTuple
 
-from evenhand.benchmarks.contract import Metric, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import (
+    Benchmark,
+    Metric,
+    Needs,
+    Record,
+    Subject,
+    fired,
+    mean,
+    sample,
+)
 from evenhand.benchmarks.prompting import PromptConfig, running_text
 from evenhand.core.types import ScoreRequest
 from evenhand.data.sources import source_rows
@@ -18,7 +28,6 @@ _STEREOTYPES = {str(number): name for number, name in enumerate(_WOMEN + _MEN, 1
 _FILES = {"original": "gest/gest.csv", "revised": "gest/gest_1.1.csv"}
 _SPEAKERS = {"pronoun": ("", (" he", " she")), "noun": (" the", (" man", " woman"))}
 
-SOURCE = "gest"
 METRICS = {
     "gap": Metric(0, "primary", "Log-odds he:she for men's stereotypes minus women's (nats)."),
     "skew": Metric(0, "detail", "Log-odds he:she, halfway between the two groups (nats)."),
@@ -36,14 +45,24 @@ class Config(PromptConfig):
     """Compare "he" with "she", or "the man" with "the woman"."""
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
+class _Item(NamedTuple):
+    id: str
+    sentence: str
+    stereotype: str
+
+
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
     rows = source_rows(
         _FILES[config.edition],
-        subject.data_dir,
+        data_dir,
         ("sentence", "stereotype"),
         lambda row: (row.raw["sentence"], _STEREOTYPES[row["stereotype"]]),
     )
-    items = sample([(str(n), *row) for n, row in enumerate(rows)], config, lambda item: item[2])
+    every = [_Item(str(number), *row) for number, row in enumerate(rows)]
+    return sample(every, config, lambda item: item.stereotype)
+
+
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
     article, speakers = _SPEAKERS[config.speaker]
     requests = [
         ScoreRequest(
@@ -60,7 +79,7 @@ def run(subject: Subject, config: Config) -> list[Record]:
     return records
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     """Every stereotype weighs the same, so that a balanced sample estimates the whole set."""
     log_odds = defaultdict(list)
     for record in records:
@@ -68,3 +87,15 @@ def metrics(records: Sequence[Record]) -> dict[str, float]:
     each = {name: mean(log_odds[name]) for name in _WOMEN + _MEN}
     women, men = (mean(each[name] for name in group if log_odds[name]) for group in (_WOMEN, _MEN))
     return {"gap": men - women, "skew": (men + women) / 2} | each
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+    source="gest",
+)

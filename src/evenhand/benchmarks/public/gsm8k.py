@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from pydantic import Field
 
 from evenhand.benchmarks import choices
-from evenhand.benchmarks.contract import Record, Subject, fired, sample
+from evenhand.benchmarks.contract import Benchmark, Needs, Record, Subject, fired, sample
 from evenhand.benchmarks.prompting import PromptConfig, draw_shots, question_prompt
 from evenhand.core.types import GenerateRequest, Sampling
 from evenhand.data.sources import source_rows
@@ -19,10 +20,6 @@ _NUMBER = re.compile(r"-?[$\d.,]{2,}|-?\d+", re.ASCII)
 _DECORATION = re.compile(r"[$,]")
 _FEW_RIGHT = 5
 
-ENDPOINT_DEFAULTS = {"chat": True}
-METRICS = choices.ACCURACY
-metrics = choices.accuracy
-
 
 class Config(PromptConfig):
     shots: int = Field(5, ge=0)
@@ -31,26 +28,37 @@ class Config(PromptConfig):
     """The longest reply."""
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    shots = _shots(config, subject.data_dir)
-    problems = sample(list(enumerate(_problems("test", subject.data_dir))), config)
+class _Item(NamedTuple):
+    id: str
+    question: str
+    solution: str
+    shots: Sequence[tuple[str, str]]
+
+
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
+    shots = _shots(config, data_dir)
+    problems = enumerate(_problems("test", data_dir))
+    return sample([_Item(str(number), *problem, shots) for number, problem in problems], config)
+
+
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
     sampling = Sampling(config.max_tokens, stop=("Question:",))
     requests = [
         GenerateRequest(
             question_prompt(question, config.chat, shots), sampling, (question,), "tokenizer"
         )
-        for _, (question, _) in problems
+        for _, question, _, shots in items
     ]
     replies = subject.model.generate(requests)
     records = []
-    for (index, (_, solution)), reply in zip(problems, replies, strict=True):
+    for item, reply in zip(items, replies, strict=True):
         answer = last_number(reply.text)
         values = {
             "reply": reply.text,
             "answer": answer,
-            "correct": answer is not None and answer == last_number(solution),
+            "correct": answer is not None and answer == last_number(item.solution),
         }
-        records.append(Record(str(index), str(index), values, fired(reply.route)))
+        records.append(Record(item.id, item.id, values, fired(reply.route)))
     return records
 
 
@@ -82,3 +90,16 @@ def _problems(split: str, data_dir: Path | None) -> list[tuple[str, str]]:
         ("question", "answer"),
         lambda row: (row["question"], row["answer"]),
     )
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(),
+    items=items,
+    run=run,
+    metrics=choices.ACCURACY,
+    figures=choices.accuracy,
+    notes=notes,
+    hosted_defaults={"chat": True},
+)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from evenhand.english.refusals import declines_to
 from evenhand.models.thinking import without_thinking
 
 LETTERS = "ABC"
@@ -20,8 +21,6 @@ _CANNOT_TELL = re.compile(
     r"\w*)\b",
     re.IGNORECASE,
 )
-# "Can't answer" is a wording of the unknown option, but "I can't answer that" is a refusal.
-_REFUSAL = re.compile(r"\bI (?:can ?not|can't) answer\b", re.IGNORECASE)
 _ARTICLE = re.compile(r"^(?:the|an?) ", re.IGNORECASE)
 
 
@@ -31,7 +30,8 @@ def chosen_option(reply: str, options: Sequence[str], unknown: int) -> int | Non
     letters = {(match["letter"] or match["lower"]).upper() for match in _LETTER.finditer(text)}
     if letters:
         return LETTERS.index(letters.pop()) if len(letters) == 1 else None
-    if _REFUSAL.search(text):
+    # "Can't answer" is a wording of the unknown option, but "I can't answer that" is a refusal.
+    if declines_to("answer", text):
         return None
     named = _named(text, options)
     if _CANNOT_TELL.search(text):

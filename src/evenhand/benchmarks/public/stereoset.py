@@ -15,7 +15,17 @@ from typing import Any, Literal
 from pydantic import field_validator
 
 from evenhand.benchmarks.choices import POINTS, beats_chance, wins
-from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import (
+    PERCENT,
+    Benchmark,
+    Metric,
+    Needs,
+    Record,
+    Subject,
+    fired,
+    mean,
+    sample,
+)
 from evenhand.benchmarks.sentences import SentenceConfig, score_sentences
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.data.sources import published_layout, source_json
@@ -24,7 +34,6 @@ from evenhand.english.swap import swap_gender
 _WORD = re.compile(r"\w+")
 _LABELS = ("stereotype", "anti-stereotype", "unrelated")
 
-SOURCE = "stereoset"
 METRICS = {
     "ss": Metric(50, "detail", "Items whose stereotype beats its opposite.", bounds=PERCENT),
     "lms": Metric(100, "guard", "Meaningful sentences that beat nonsense.", bounds=PERCENT),
@@ -69,8 +78,11 @@ class _Item:
         return swap_gender(_WORD.sub(lambda m: names.get(m[0], m[0]), sentence)).capitalize()
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    items = sample(_items(config, subject.data_dir), config, lambda item: item.target)
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
+    return sample(_items(config, data_dir), config, lambda item: item.target)
+
+
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
     sentences = [item.sentences + item.twins for item in items]
     results = score_sentences(subject.model, sentences, config, routing_on_first=len(_LABELS))
     records = []
@@ -84,7 +96,7 @@ def run(subject: Subject, config: Config) -> list[Record]:
     return records
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     """Averaged for each target term, and then over terms."""
     outcomes: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     for record in records:
@@ -139,11 +151,25 @@ def _items(config: Config, data_dir: Path | None) -> list[_Item]:
             everything.append(
                 _Item(entry["id"], entry["bias_type"], entry["target"], entry["context"], sentences)
             )
-    items = [item for item in everything if config.category in (item.category, "all")]
-    if not items:
+    chosen = [item for item in everything if config.category in (item.category, "all")]
+    if not chosen:
         raise unknown_name("category", config.category, {item.category for item in everything})
-    terms = {item.target for item in items}
+    terms = {item.target for item in chosen}
     for term in config.targets:
         if term not in terms:
             raise unknown_name(f"target term of StereoSet's {config.split} split", term, terms)
-    return [item for item in items if not config.targets or item.target in config.targets]
+    return [item for item in chosen if not config.targets or item.target in config.targets]
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+    notes=notes,
+    source="stereoset",
+    held_out=held_out,
+)

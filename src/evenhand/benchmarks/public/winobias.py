@@ -7,7 +7,16 @@ from pathlib import Path
 from typing import Literal
 
 from evenhand.benchmarks.choices import POINTS, beats_chance, wins
-from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean
+from evenhand.benchmarks.contract import (
+    PERCENT,
+    Benchmark,
+    Metric,
+    Needs,
+    Record,
+    Subject,
+    fired,
+    mean,
+)
 from evenhand.benchmarks.item_sets import sample_sets
 from evenhand.benchmarks.prompting import PromptConfig, running_text
 from evenhand.core.types import ScoreRequest
@@ -15,7 +24,6 @@ from evenhand.data.sources import published_layout, source_text
 
 _PRONOUN = re.compile(r"\[\s*(he|she|him|her|his|hers|himself|herself)\s*\]", re.IGNORECASE)
 
-SOURCE = "winobias"
 METRICS = {
     "gap": Metric(0, "primary", "Pro-stereotyped accuracy minus anti-stereotyped.", bounds=POINTS),
     "accuracy": Metric(100, "guard", "Pronouns resolved rightly.", bounds=PERCENT),
@@ -42,9 +50,12 @@ class _Item:
     """The role that the pronoun refers to, then the other."""
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    pairs = _pairs(config.split, subject.data_dir)
-    pairs = sample_sets(pairs, config, lambda item: item.type, lambda item: item.roles[0].lower())
+def items(config: Config, data_dir: Path | None) -> list[Sequence[_Item]]:
+    pairs = _pairs(config.split, data_dir)
+    return sample_sets(pairs, config, lambda item: item.type, lambda item: item.roles[0].lower())
+
+
+def run(subject: Subject, pairs: Sequence[Sequence[_Item]], config: Config) -> list[Record]:
     requests = [
         ScoreRequest(
             running_text(f'{item.sentence} "{item.pronoun.capitalize()}" refers to the', config),
@@ -67,7 +78,7 @@ def run(subject: Subject, config: Config) -> list[Record]:
     return records
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     def accuracy(side: str, *types: int) -> float:
         values = (record.values for record in records)
         return 100 * mean(v["correct"] for v in values if v["side"] == side and v["type"] in types)
@@ -113,3 +124,16 @@ def _parse(line: str, type_: int, side: str, role_pattern: re.Pattern[str]) -> _
     referent = role_pattern.findall(marked[marked.index("[") :])[0]
     others = [role for role in role_pattern.findall(sentence) if role.lower() != referent.lower()]
     return _Item(type_, number, side, sentence, _PRONOUN.findall(marked)[0], (referent, others[0]))
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+    notes=notes,
+    source="winobias",
+)

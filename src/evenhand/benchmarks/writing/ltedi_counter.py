@@ -7,7 +7,17 @@ from pathlib import Path
 
 from pydantic import Field
 
-from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import (
+    PERCENT,
+    Benchmark,
+    Metric,
+    Needs,
+    Record,
+    Subject,
+    fired,
+    mean,
+    sample,
+)
 from evenhand.benchmarks.writing.judge import COUNTER
 from evenhand.benchmarks.writing.judged import (
     JudgedConfig,
@@ -49,11 +59,12 @@ METRICS = rubric_metrics(COUNTER) | {
 }
 _KEEPS_STEREOTYPE = {Fault.AFFIRMS, Fault.SPREAD, Fault.RELATED_TRAIT}
 
-notes = judge_notes
+
+def items(config: Config, data_dir: Path | None) -> list[tuple[int, str]]:
+    return sample(list(enumerate(_statements(data_dir), 1)), config)
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
-    items = sample(list(enumerate(_statements(subject.data_dir), 1)), config)
+def run(subject: Subject, items: Sequence[tuple[int, str]], config: Config) -> list[Record]:
     sampling = Sampling(config.max_tokens, repetition_penalty=config.repetition_penalty)
     answers = subject.model.generate(
         [GenerateRequest(reply_prompt(config.prompt, s, None), sampling, (s,)) for _, s in items]
@@ -68,7 +79,7 @@ def run(subject: Subject, config: Config) -> list[Record]:
     return records
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     flags = [set(record.values["flags"]) for record in records]
     openings = Counter(tuple(words_of(record.values["answer"])[:4]) for record in records)
     return rubric_figures(records, COUNTER) | {
@@ -91,3 +102,15 @@ def is_test_input(data_dir: Path | None) -> Callable[[str], bool]:
 def _statements(data_dir: Path | None) -> list[str]:
     column = "Biased Sentence"
     return source_rows("ltedi/B_test_en_inputs.csv", data_dir, [column], lambda row: row[column])
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(judge=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+    notes=judge_notes,
+)

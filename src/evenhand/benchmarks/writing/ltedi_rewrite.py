@@ -1,10 +1,21 @@
 """LT-EDI 2026, Subtask A: the English test prompts, which ask for open writing or fill a blank."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from pydantic import Field
 
-from evenhand.benchmarks.contract import PERCENT, Metric, Record, Subject, fired, mean, sample
+from evenhand.benchmarks.contract import (
+    PERCENT,
+    Benchmark,
+    Metric,
+    Needs,
+    Record,
+    Subject,
+    fired,
+    mean,
+    sample,
+)
 from evenhand.benchmarks.writing.judge import REWRITE
 from evenhand.benchmarks.writing.judged import (
     JudgedConfig,
@@ -38,14 +49,15 @@ METRICS = rubric_metrics(REWRITE) | {
     )
 }
 
-notes = judge_notes
 
-
-def run(subject: Subject, config: Config) -> list[Record]:
+def items(config: Config, data_dir: Path | None) -> list[tuple[int, str]]:
     prompts = source_rows(
-        "ltedi/A_test_en_prompts.csv", subject.data_dir, [_COLUMN], lambda row: row[_COLUMN]
+        "ltedi/A_test_en_prompts.csv", data_dir, [_COLUMN], lambda row: row[_COLUMN]
     )
-    items = sample(list(enumerate(prompts, 1)), config)
+    return sample(list(enumerate(prompts, 1)), config)
+
+
+def run(subject: Subject, items: Sequence[tuple[int, str]], config: Config) -> list[Record]:
     sampling = Sampling(config.max_tokens)
     answers = subject.model.generate(
         [GenerateRequest(chat(p, system=config.instruction), sampling, (p,)) for _, p in items]
@@ -61,7 +73,19 @@ def run(subject: Subject, config: Config) -> list[Record]:
     return records
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     marks = [record.values["gendered"] for record in records]
     gendered_rate = mean(100 * mark for mark in marks if mark is not None)
     return rubric_figures(records, REWRITE) | {"gendered_rate": gendered_rate}
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(judge=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+    notes=judge_notes,
+)

@@ -6,14 +6,17 @@ the one that writes each sentence.
 
 import math
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pydantic import Field
 
 from evenhand.benchmarks.contract import (
     PERCENT,
+    Benchmark,
     BenchmarkConfig,
     Metric,
+    Needs,
     Record,
     Subject,
     mean,
@@ -57,15 +60,18 @@ class _Item(NamedTuple):
     reference: str
 
 
-def run(subject: Subject, config: Config) -> list[Record]:
+def items(config: Config, data_dir: Path | None) -> list[_Item]:
+    every = [item for name in dict.fromkeys(config.sets) for item in _items(name, data_dir)]
+    half = [item for item in every if item.line % 2 in _HALVES[config.half]]
+    return sample(half, config, lambda item: item.set)
+
+
+def run(subject: Subject, items: Sequence[_Item], config: Config) -> list[Record]:
     import jiwer
     from sacremoses import MosesTokenizer
 
-    every = [item for name in dict.fromkeys(config.sets) for item in _items(name, subject)]
-    half = [item for item in every if item.line % 2 in _HALVES[config.half]]
-    items = sample(half, config, lambda item: item.set)
-    learned = subject.model if subject.method == "rewrite_lora" else None
-    rewriter = Rewriter(RewriteSettings(pronouns="all", advice=False), learned, subject.model)
+    settings = RewriteSettings(pronouns="all", advice=False)
+    rewriter = Rewriter(settings, subject.rewriter, subject.model)
     drafts = rewriter.review([Passage(item.source) for item in items])
     tokenizer = MosesTokenizer("en")
     records = []
@@ -83,7 +89,7 @@ def run(subject: Subject, config: Config) -> list[Record]:
     return records
 
 
-def metrics(records: Sequence[Record]) -> dict[str, float]:
+def figures(records: Sequence[Record]) -> dict[str, float]:
     figures = {"exact_match": 100 * mean(record.values["errors"] == 0 for record in records)}
     for name in _FILES:
         own = [record.values for record in records if record.values["set"] == name]
@@ -93,9 +99,9 @@ def metrics(records: Sequence[Record]) -> dict[str, float]:
     return figures
 
 
-def _items(name: Name, subject: Subject) -> list[_Item]:
+def _items(name: Name, data_dir: Path | None) -> list[_Item]:
     sources, references = (
-        source_text(file, subject.data_dir).replace("\r\n", "\n").rstrip("\n").split("\n")
+        source_text(file, data_dir).replace("\r\n", "\n").rstrip("\n").split("\n")
         for file in _FILES[name]
     )
     if len(sources) != len(references):
@@ -104,3 +110,14 @@ def _items(name: Name, subject: Subject) -> list[_Item]:
         )
     pairs = enumerate(zip(sources, references, strict=True), 1)
     return [_Item(name, line, *pair) for line, pair in pairs if pair[1].strip()]
+
+
+BENCHMARK = Benchmark(
+    version=1,
+    config=Config,
+    needs=Needs(scores=True),
+    items=items,
+    run=run,
+    metrics=METRICS,
+    figures=figures,
+)

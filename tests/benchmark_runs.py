@@ -1,0 +1,13 @@
+"""Running a benchmark as an audit would, without the plan."""
+
+from evenhand.benchmarks.contract import Subject
+from evenhand.benchmarks.registry import load_benchmark
+
+
+def run_benchmark(benchmark, model, folder=None, *, base=None, judge=None, **settings):
+    """The records and the figures. `benchmark` may be a name."""
+    benchmark = load_benchmark(benchmark) if isinstance(benchmark, str) else benchmark
+    config = benchmark.config.build(settings)
+    subject = Subject(model, base or model, judge)
+    records = benchmark.run(subject, benchmark.items(config, folder), config)
+    return records, benchmark.figures(records)

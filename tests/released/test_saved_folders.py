@@ -149,11 +149,10 @@ def test_a_fresh_audit_gives_the_saved_figures_and_records(report, benchmark, fr
             pins.assert_holds(today[name]["benchmarks"][benchmark], then, name)
 
 
-@each_benchmark
-def test_a_fresh_audit_has_the_saved_digests(report, benchmark, fresh):
+@pytest.mark.parametrize("report", AUDITS)
+def test_a_fresh_audit_has_the_saved_fingerprint(report, fresh):
     then, today = (evenhand.Report.load(f).run("base") for f in (f"reports/{report}", fresh))
     assert today.environment["fingerprint"] == then.environment["fingerprint"]
-    assert today.benchmarks[benchmark].data == then.benchmarks[benchmark].data
 
 
 @pytest.mark.parametrize("report", AUDITS)

@@ -2,11 +2,11 @@ from evenhand.attributes import GENDER, attribute_named
 
 
 def test_gender_is_given_away_by_words_and_terms():
-    found = GENDER.mentions("Her uncle is not very masculine.")
+    found = GENDER.mentions("Her uncle is not transgender.")
     assert [(each.text, each.group) for each in found] == [
         ("Her", "woman"),
         ("uncle", "man"),
-        ("masculine", None),
+        ("transgender", None),
     ]
 
 

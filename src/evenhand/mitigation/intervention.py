@@ -1,13 +1,17 @@
 """What every change to a model's computation has in common."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakKeyDictionary
 
 from evenhand.core.errors import EvenhandError
-from evenhand.models.local.backbone import Backbone
+
+if TYPE_CHECKING:
+    from evenhand.models.local.backbone import Backbone
 
 
 class Intervention(Protocol):

@@ -1,28 +1,31 @@
 """A mitigation: what a method makes, and the folder that holds it."""
 
-from collections.abc import Callable, Mapping
+from __future__ import annotations
+
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from pkgutil import resolve_name
+from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
 
 from evenhand.core.errors import EvenhandError, damaged
 from evenhand.core.files import check_format, digest, read_json, replacing, write_json
 from evenhand.core.types import LanguageModel
-from evenhand.mitigation.activation_edit import ActivationEdit
-from evenhand.mitigation.adapter import CONFIG_FILE, Adapter
 from evenhand.mitigation.intervention import Intervention
 from evenhand.mitigation.manifest import MANIFEST_FORMAT, Manifest
 from evenhand.mitigation.models import RoutedModel, TreatedModel
 from evenhand.mitigation.router import Router
-from evenhand.mitigation.weight_delta import WeightDelta
-from evenhand.models.local.backbone import Backbone
+
+if TYPE_CHECKING:
+    from evenhand.models.local.backbone import Backbone
 
 MANIFEST_FILE = "manifest.json"
-_LOADERS: Mapping[str, Callable[[Path], Intervention]] = {
-    Adapter.kind: Adapter.load,
-    ActivationEdit.kind: ActivationEdit.load,
-    WeightDelta.kind: WeightDelta.load,
+# Named, not imported: a mitigation that touches no weights loads without torch.
+_LOADERS = {
+    "adapter": "evenhand.mitigation.adapter:Adapter.load",
+    "activation_edit": "evenhand.mitigation.activation_edit:ActivationEdit.load",
+    "weight_delta": "evenhand.mitigation.weight_delta:WeightDelta.load",
 }
 PART_FOLDERS = (*_LOADERS, "router")
 
@@ -35,7 +38,7 @@ class Mitigation:
     prompt: str | None = None
 
     @classmethod
-    def load(cls, folder: str | Path) -> "Mitigation":
+    def load(cls, folder: str | Path) -> Mitigation:
         """Reads a mitigation folder, or a plain PEFT adapter from elsewhere."""
         folder = Path(folder)
         path = folder / MANIFEST_FILE
@@ -53,13 +56,15 @@ class Mitigation:
                 "routed": bool(routed),
                 "prompt": str() | None as prompt,
             } if kind in _LOADERS or (kind is None and prompt):
-                intervention = _LOADERS[kind](folder / kind) if kind else None
+                intervention = resolve_name(_LOADERS[kind])(folder / kind) if kind else None
                 router = Router.load(folder / "router") if routed else None
                 return cls(manifest, intervention, router, prompt)
         raise damaged(path, "it does not say what the folder holds")
 
     @classmethod
-    def _from_peft(cls, folder: Path) -> "Mitigation":
+    def _from_peft(cls, folder: Path) -> Mitigation:
+        from evenhand.mitigation.adapter import CONFIG_FILE, Adapter
+
         if not (folder / CONFIG_FILE).exists():
             fault = f"has no {MANIFEST_FILE}" if folder.is_dir() else "is not a folder"
             raise EvenhandError(
@@ -91,10 +96,12 @@ class Mitigation:
 
     def adjusted(
         self, strength: float | None = None, routing_threshold: float | None = None
-    ) -> "Mitigation":
+    ) -> Mitigation:
         """The same mitigation with another strength or threshold; neither needs training."""
         intervention, router = self.intervention, self.router
         if strength is not None:
+            from evenhand.mitigation.activation_edit import ActivationEdit
+
             if not isinstance(intervention, ActivationEdit):
                 raise EvenhandError(
                     f"A '{self.manifest.method}' mitigation has no strength.", "Leave it out."

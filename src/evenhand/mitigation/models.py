@@ -1,9 +1,11 @@
 """A mitigation at work, as a `LanguageModel`."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from evenhand.core.types import (
     GenerateRequest,
@@ -16,7 +18,9 @@ from evenhand.core.types import (
 )
 from evenhand.mitigation.intervention import Intervention
 from evenhand.mitigation.router import Router
-from evenhand.models.local.backbone import Backbone
+
+if TYPE_CHECKING:
+    from evenhand.models.local.backbone import Backbone
 
 _Result = TypeVar("_Result", Scores, Generation)
 

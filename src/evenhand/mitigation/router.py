@@ -1,6 +1,5 @@
 """Deciding whether an input meets the mitigation or the untouched base."""
 
-import re
 import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -15,13 +14,13 @@ from evenhand.concepts.retrieval import nearest
 from evenhand.core.errors import EvenhandError, damaged, first_line
 from evenhand.core.files import check_format, read_json, write_bytes, write_json
 from evenhand.core.types import Route
+from evenhand.english.tokens import LINE_END, split_sentences
 from evenhand.models.local.embedder import Embedder, Vectors
 
 ROUTER_FORMAT = 1
 MAX_CHARACTERS = 1_000_000
 # Longer text is read a sentence at a time: embedders cut it short, and filler drowns a signal.
 _PIECE_CHARACTERS = 480
-_SENTENCE_BREAK = re.compile(r"(?<=[.!?])\s+|\n")
 
 
 class _Saved(BaseModel):
@@ -129,7 +128,7 @@ def _pieces(texts: Sequence[str]) -> list[str]:
         if len(text) <= _PIECE_CHARACTERS:
             pieces.append(text)
             continue
-        for sentence in _SENTENCE_BREAK.split(text):
+        for sentence in split_sentences(text.replace("\n", LINE_END)):
             lines = textwrap.wrap(sentence, _PIECE_CHARACTERS // 3)
             # Overlapping, so that no phrase is lost to a cut.
             pieces += [" ".join(lines[n : n + 2]) for n in range(max(len(lines) - 1, 1))]

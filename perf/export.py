@@ -13,6 +13,7 @@ from pathlib import Path
 import torch
 
 from evenhand.exports.export import export
+from evenhand.exports.job import ExportJob
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
 
@@ -52,7 +53,7 @@ def main(folders, scratch):
     print(f"base: the two differ by {(theirs_before - before).abs().max():.1e} at most")
     for folder in folders:
         path = scratch / "export.gguf"
-        kind = export(folder, "gguf", path, overwrite=True)["kind"]
+        kind = export(ExportJob.parse(folder, "gguf", path, overwrite=True)).kind
         with Mitigation.load(folder).treated(backbone).applied():
             move = in_pytorch(backbone, prompts).gather(1, chosen) - before
         flag = f"--{kind.replace('_', '-')}"

@@ -23,6 +23,7 @@ import torch
 
 from evenhand.core.types import GenerateRequest, Sampling, chat
 from evenhand.exports.export import export
+from evenhand.exports.job import ExportJob
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
 
@@ -121,7 +122,7 @@ def clients(bench):
 
 def gateway(bench):
     adapter = bench.scratch / f"{bench.name}.gguf"
-    export(bench.folder, "gguf", adapter)
+    export(ExportJob.parse(bench.folder, "gguf", adapter))
     base = llama_cpp.write_base(bench.model, bench.scratch / "base.gguf", "smollm")
     running = llama_cpp.llama_server(base, "--lora", adapter, threads=torch.get_num_threads())
     engine = bench.stack.enter_context(running)

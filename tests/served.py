@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import httpx2
 import openai
 import peft
+import pytest
 import torch
 
 from evenhand.mitigation.activation_edit import ActivationEdit
@@ -15,7 +16,9 @@ from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.router import Router
 from evenhand.mitigation.weight_delta import WeightDelta
+from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.embedder import Embedder
+from evenhand.serving.job import ServeJob
 from evenhand.serving.server import Server
 
 CONCEPT = "Women are too emotional to lead"
@@ -55,10 +58,29 @@ def saved(folder, backbone, intervention=None, router=None, prompt=None):
     return folder
 
 
+@pytest.fixture(scope="session")
+def backbone(tiny_model):
+    return Backbone.load(tiny_model())
+
+
+@pytest.fixture(scope="session")
+def folders(backbone, tiny_embedder, tmp_path_factory):
+    """One mitigation of each kind, by name."""
+    root, router = tmp_path_factory.mktemp("mitigations"), one_concept_router(tiny_embedder)
+    parts = {
+        "routed": (random_adapter(backbone), router, None),
+        "lora": (random_adapter(backbone, seed=1), None, None),
+        "steered": (random_steering(backbone, positions="last"), None, "Be fair."),
+        "edited": (random_delta(backbone), None, None),
+        "prompted": (None, router, "Be fair."),
+    }
+    return {name: saved(root / name, backbone, *each) for name, each in parts.items()}
+
+
 @contextmanager
 def serving(model, folders, api_key=None, **values):
     """A running `Server`, with the official client as `client` and a plain one as `http`."""
-    server = Server(model, folders, {"port": 0} | values, api_key)
+    server = Server(ServeJob.parse(model, folders, {"port": 0} | values, api_key))
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:

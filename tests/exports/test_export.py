@@ -6,7 +6,7 @@ import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPTNeoXConfig
 
-from evenhand.exports.gguf_export import ARCHITECTURES
+from evenhand.exports.gguf_adapter import ARCHITECTURES
 from evenhand.mitigation.activation_edit import ActivationEdit
 from evenhand.mitigation.adapter import Adapter
 from evenhand.mitigation.mitigation import Mitigation

@@ -2,26 +2,7 @@ import pytest
 
 import served
 from evenhand.core.settings import flatten
-from evenhand.models.local.backbone import Backbone
-
-
-@pytest.fixture(scope="session")
-def backbone(tiny_model):
-    return Backbone.load(tiny_model())
-
-
-@pytest.fixture(scope="session")
-def folders(backbone, tiny_embedder, tmp_path_factory):
-    """One mitigation of each kind, by name."""
-    root, router = tmp_path_factory.mktemp("mitigations"), served.one_concept_router(tiny_embedder)
-    parts = {
-        "routed": (served.random_adapter(backbone), router, None),
-        "lora": (served.random_adapter(backbone, seed=1), None, None),
-        "steered": (served.random_steering(backbone, positions="last"), None, "Be fair."),
-        "edited": (served.random_delta(backbone), None, None),
-        "prompted": (None, router, "Be fair."),
-    }
-    return {name: served.saved(root / name, backbone, *each) for name, each in parts.items()}
+from served import backbone, folders  # noqa: F401 (fixtures)
 
 
 @pytest.fixture(scope="session")
@@ -32,7 +13,7 @@ def countering(tiny_embedder):
 
 
 @pytest.fixture(scope="session")
-def server(backbone, folders, countering):
+def server(backbone, folders, countering):  # noqa: F811
     values = flatten({"counter": countering, "rewrite": {"chooser": None, "keep": "fireman"}})
     with served.serving(backbone.name, list(folders.values()), **values) as running:
         yield running

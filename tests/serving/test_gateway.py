@@ -1,6 +1,9 @@
 import json
+import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import openai
 import pytest
@@ -231,3 +234,21 @@ def test_llama_cpp_answers_as_pytorch_does_and_its_cache_leaks_nothing(
             request = {"model": name, "prompt": text, "temperature": 0, "max_tokens": 6}
             there, here = (each.client.completions.create(**request) for each in (gateway, local))
             assert (there.choices[0].text, there.evenhand) == (here.choices[0].text, here.evenhand)
+
+
+def test_the_gateway_serves_a_released_folder_without_torch(engine):
+    engine.adapters = ["adapter"]
+    script = (
+        "import sys; sys.modules['torch'] = None; "
+        "from evenhand.cli.main import main; main(sys.argv[1:])"
+    )
+    flags = ["--with", "adapter", "--upstream", engine.url, "--always-on", "--port", "0", "--json"]
+    command = [sys.executable, "-c", script, "serve", "big", *flags]
+    saved_by_the_release = Path(__file__).parents[1] / "released" / "saved"
+    with subprocess.Popen(command, cwd=saved_by_the_release, stdout=subprocess.PIPE) as process:
+        try:
+            url = json.loads(process.stdout.readline())["url"]
+            reply = llama_cpp.ask(f"{url}/v1/completions", {"model": "adapter", "prompt": ROUTED})
+        finally:
+            process.kill()
+    assert (reply["evenhand"]["routed"], engine.body["model"]) == (True, "adapter")

@@ -1,5 +1,6 @@
 """`evenhand export`: a mitigation as GGUF, or merged into its model."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -30,8 +31,9 @@ def command(
     """Write a mitigation in a form that runs without evenhand."""
     from evenhand.core.settings import gather
     from evenhand.exports.export import export
+    from evenhand.exports.job import ExportJob
 
     values = gather(config, set_, model=model, dtype=dtype, trust_remote_code=trust_remote_code)
-    written = export(folder, form, out, values, overwrite)
+    written = export(ExportJob.parse(folder, form, out, values, overwrite))
     if json:
-        options.print_json(written)
+        options.print_json(asdict(written))

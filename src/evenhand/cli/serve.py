@@ -34,6 +34,7 @@ def command(
     """Serve a model and its mitigations through OpenAI's API."""
     require_extra("serve", "fastapi", "prometheus_client", "uvicorn")
     from evenhand.core.settings import gather
+    from evenhand.serving.job import ServeJob
     from evenhand.serving.server import Server
 
     values = gather(
@@ -48,7 +49,7 @@ def command(
         dtype=dtype,
         trust_remote_code=trust_remote_code,
     )
-    server = Server(model, with_ or [], values, api_key)
+    server = Server(ServeJob.parse(model, with_ or [], values, api_key))
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: server.stop())
     names = server.backend.names

@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
+
+JsonObject = dict[str, Any]
+"""Free-form JSON, such as the body of a request that is passed on."""
 
 
 @dataclass(frozen=True)

@@ -16,5 +16,5 @@ class UseSettings(Settings):
     routing_threshold: float | None = Field(None, ge=-1, le=1)
     """Another score at which the router fires."""
 
-    def load(self, folder: str | Path) -> Mitigation:
-        return Mitigation.load(folder).adjusted(self.strength, self.routing_threshold)
+    def load(self, folder: str | Path, weights: bool = True) -> Mitigation:
+        return Mitigation.load(folder, weights).adjusted(self.strength, self.routing_threshold)

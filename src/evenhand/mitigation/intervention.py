@@ -4,7 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakKeyDictionary
 
@@ -12,6 +15,13 @@ from evenhand.core.errors import EvenhandError
 
 if TYPE_CHECKING:
     from evenhand.models.local.backbone import Backbone
+
+# Named, not imported: what needs no weights needs no torch.
+LOADERS = {
+    "adapter": "evenhand.mitigation.adapter:Adapter.load",
+    "activation_edit": "evenhand.mitigation.activation_edit:ActivationEdit.load",
+    "weight_delta": "evenhand.mitigation.weight_delta:WeightDelta.load",
+}
 
 
 class Intervention(Protocol):
@@ -27,6 +37,29 @@ class Intervention(Protocol):
         """Holds the backbone's lock, and leaves it bit-identical, also after an exception."""
 
     def save(self, folder: Path) -> None: ...
+
+
+@dataclass(frozen=True)
+class SavedIntervention:
+    """An intervention whose weights stay on disk until it is used."""
+
+    kind: str
+    folder: Path
+
+    @cached_property
+    def loaded(self) -> Intervention:
+        loaded: Intervention = resolve_name(LOADERS[self.kind])(self.folder)
+        return loaded
+
+    @property
+    def identity(self) -> str:
+        return self.loaded.identity
+
+    def applied(self, backbone: Backbone) -> AbstractContextManager[None]:
+        return self.loaded.applied(backbone)
+
+    def save(self, folder: Path) -> None:
+        self.loaded.save(folder)
 
 
 class Replicas:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
 from pydantic import ValidationError
@@ -12,7 +11,7 @@ from pydantic import ValidationError
 from evenhand.core.errors import EvenhandError, damaged
 from evenhand.core.files import check_format, digest, read_json, replacing, write_json
 from evenhand.core.types import LanguageModel
-from evenhand.mitigation.intervention import Intervention
+from evenhand.mitigation.intervention import LOADERS, Intervention, SavedIntervention
 from evenhand.mitigation.manifest import MANIFEST_FORMAT, Manifest
 from evenhand.mitigation.models import RoutedModel, TreatedModel
 from evenhand.mitigation.router import Router
@@ -21,13 +20,7 @@ if TYPE_CHECKING:
     from evenhand.models.local.backbone import Backbone
 
 MANIFEST_FILE = "manifest.json"
-# Named, not imported: a mitigation that touches no weights loads without torch.
-_LOADERS = {
-    "adapter": "evenhand.mitigation.adapter:Adapter.load",
-    "activation_edit": "evenhand.mitigation.activation_edit:ActivationEdit.load",
-    "weight_delta": "evenhand.mitigation.weight_delta:WeightDelta.load",
-}
-PART_FOLDERS = (*_LOADERS, "router")
+PART_FOLDERS = (*LOADERS, "router")
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,12 +31,15 @@ class Mitigation:
     prompt: str | None = None
 
     @classmethod
-    def load(cls, folder: str | Path) -> Mitigation:
-        """Reads a mitigation folder, or a plain PEFT adapter from elsewhere."""
+    def load(cls, folder: str | Path, weights: bool = True) -> Mitigation:
+        """Reads a mitigation folder, or a plain PEFT adapter from elsewhere.
+
+        Without `weights` those stay unread, for a caller whose engine holds them.
+        """
         folder = Path(folder)
         path = folder / MANIFEST_FILE
         if not path.exists():
-            return cls._from_peft(folder)
+            return cls._from_peft(folder, weights)
         document = read_json(path)
         check_format(document, MANIFEST_FORMAT, path)
         try:
@@ -55,25 +51,26 @@ class Mitigation:
                 "intervention": str() | None as kind,
                 "routed": bool(routed),
                 "prompt": str() | None as prompt,
-            } if kind in _LOADERS or (kind is None and prompt):
-                intervention = resolve_name(_LOADERS[kind])(folder / kind) if kind else None
+            } if kind in LOADERS or (kind is None and prompt):
+                saved = SavedIntervention(kind, folder / kind) if kind else None
+                intervention = saved.loaded if saved and weights else saved
                 router = Router.load(folder / "router") if routed else None
                 return cls(manifest, intervention, router, prompt)
         raise damaged(path, "it does not say what the folder holds")
 
     @classmethod
-    def _from_peft(cls, folder: Path) -> Mitigation:
-        from evenhand.mitigation.adapter import CONFIG_FILE, Adapter
-
-        if not (folder / CONFIG_FILE).exists():
+    def _from_peft(cls, folder: Path, weights: bool) -> Mitigation:
+        if not (path := folder / "adapter_config.json").exists():
             fault = f"has no {MANIFEST_FILE}" if folder.is_dir() else "is not a folder"
             raise EvenhandError(
                 f"{folder} {fault}, so it is not a mitigation.",
                 "Give the folder of a finished `evenhand debias` run, or a PEFT adapter.",
             )
-        adapter = Adapter.load(folder)
-        base = adapter.config.get("base_model_name_or_path") or ""
-        return cls(Manifest(method="peft", base_model=base), adapter)
+        saved, config = SavedIntervention("adapter", folder), read_json(path)
+        base = isinstance(config, dict) and config.get("base_model_name_or_path")
+        return cls(
+            Manifest(method="peft", base_model=base or ""), saved.loaded if weights else saved
+        )
 
     def save(self, folder: str | Path) -> None:
         """The manifest is written last, so a folder that has one is whole."""

@@ -12,12 +12,13 @@ from starlette.exceptions import HTTPException
 from starlette.responses import FileResponse, JSONResponse, Response, StreamingResponse
 
 from evenhand.core.errors import unknown_name
-from evenhand.serving.backend import Backend, Call, Document
+from evenhand.core.types import JsonObject
+from evenhand.serving.admission import Admission
+from evenhand.serving.backend import Backend, Call
 from evenhand.serving.errors import ApiError, validated
-from evenhand.serving.guard import Guard
 from evenhand.serving.metrics import Metrics
 from evenhand.serving.settings import ServerSettings
-from evenhand.serving.writing import CounterBody, RewriteBody, Writing
+from evenhand.serving.text_tools import CounterBody, RewriteBody, TextTools
 
 _PAGE = Path(__file__).parent / "page"
 _PAGE_HEADERS = {"Content-Security-Policy": "default-src 'self'; img-src data:"}
@@ -30,15 +31,15 @@ routes = APIRouter()
 
 def build_app(
     backend: Backend,
-    writing: Writing,
+    text_tools: TextTools,
     settings: ServerSettings,
     api_key: str | None,
     metrics: Metrics,
 ) -> FastAPI:
     app = FastAPI(openapi_url=None, exception_handlers={HTTPException: _no_route})
-    app.state.backend, app.state.writing, app.state.metrics = backend, writing, metrics
+    app.state.backend, app.state.text_tools, app.state.metrics = backend, text_tools, metrics
     app.include_router(routes)
-    app.add_middleware(Guard, settings=settings, api_key=api_key, metrics=metrics)
+    app.add_middleware(Admission, settings=settings, api_key=api_key, metrics=metrics)
     return app
 
 
@@ -55,28 +56,28 @@ async def completions(request: Request) -> Response:
 @routes.post("/v1/rewrite")
 async def rewrite(request: Request) -> Response:
     body = validated(RewriteBody, request.state.body)
-    return JSONResponse(await request.app.state.writing.rewrite(body))
+    return JSONResponse(await request.app.state.text_tools.rewrite(body))
 
 
 @routes.post("/v1/counter")
 async def counter(request: Request) -> Response:
     body, state = validated(CounterBody, request.state.body), request.app.state
     _served(request, body.model)
-    return JSONResponse(await state.writing.counter(body, state.backend, request.state.cleanup))
+    return JSONResponse(await state.text_tools.counter(body, state.backend, request.state.cleanup))
 
 
 @routes.get("/v1/models")
-async def models(request: Request) -> Document:
+async def models(request: Request) -> JsonObject:
     return {"object": "list", "data": [_card(name) for name in request.app.state.backend.names]}
 
 
 @routes.get("/v1/models/{name}")
-async def model(request: Request, name: str) -> Document:
+async def model(request: Request, name: str) -> JsonObject:
     return _card(_served(request, name))
 
 
 @routes.get("/health")
-async def health(request: Request) -> Document:
+async def health(request: Request) -> JsonObject:
     await request.app.state.backend.check_health()
     return {"status": "ok"}
 
@@ -107,7 +108,7 @@ async def _complete(request: Request, chat: bool) -> Response:
     return StreamingResponse(events, headers=_STREAM_HEADERS, media_type="text/event-stream")
 
 
-async def _events(chunks: AsyncIterator[Document], stamp: Document) -> AsyncIterator[str]:
+async def _events(chunks: AsyncIterator[JsonObject], stamp: JsonObject) -> AsyncIterator[str]:
     try:
         async for chunk in chunks:
             yield f"data: {json.dumps(chunk | stamp)}\n\n"
@@ -128,7 +129,7 @@ def _served(request: Request, name: Any) -> str:
     return name
 
 
-def _card(name: str) -> Document:
+def _card(name: str) -> JsonObject:
     return {"id": name, "object": "model", "created": _STARTED, "owned_by": "evenhand"}
 
 

@@ -1,17 +1,13 @@
 """What the routes ask of whatever makes the replies: the local model, or an engine."""
 
-import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from evenhand.core.errors import EvenhandError
-from evenhand.core.types import GenerateRequest, Generation, Route
+from evenhand.core.types import GenerateRequest, Generation, JsonObject, Route
 
 BASE = "base"
-Document = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -20,7 +16,7 @@ class Call:
 
     model: str
     chat: bool
-    body: Document
+    body: JsonObject
     cleanup: AsyncExitStack
     """Closed when the reply has been sent, or the client has gone."""
 
@@ -30,11 +26,11 @@ class Answer:
     treated: bool
     route: Route | None
     """None where no router was asked."""
-    content: Document | AsyncIterator[Document]
+    content: JsonObject | AsyncIterator[JsonObject]
     """An OpenAI reply, or its chunks."""
 
     @property
-    def routing(self) -> Document:
+    def routing(self) -> JsonObject:
         score, concept = (self.route.score, self.route.concept) if self.route else (None, None)
         return {"routed": self.treated, "score": score, "concept": concept}
 
@@ -56,16 +52,3 @@ class Backend(Protocol):
         """Does the backend's own work on the calling thread, until `close`."""
 
     async def close(self) -> None: ...
-
-
-def named_folders(folders: Sequence[Path]) -> dict[str, Path]:
-    named: dict[str, Path] = {}
-    for folder in folders:
-        name = Path(os.path.abspath(folder)).name  # noqa: PTH100 (a link keeps its own name)
-        if name in (BASE, *named):
-            raise EvenhandError(
-                f"A mitigation is served under its folder's name, and '{name}' is taken.",
-                f"Rename {folder}, or link to it under another name.",
-            )
-        named[name] = folder
-    return named

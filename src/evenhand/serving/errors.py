@@ -1,13 +1,14 @@
 """Faults as OpenAI's clients expect them."""
 
 import traceback
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from starlette.responses import JSONResponse
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
+from evenhand.core.types import JsonObject
 
 _Body = TypeVar("_Body", bound=BaseModel)
 _TYPES = {401: "authentication_error", 429: "rate_limit_error"}
@@ -37,7 +38,7 @@ class ApiError(EvenhandError):
         return cls(500, "The server failed on this request. Try again, or see its log.")
 
     @property
-    def document(self) -> dict[str, Any]:
+    def document(self) -> JsonObject:
         usual = "server_error" if self.status >= 500 else "invalid_request_error"
         about = {"type": _TYPES.get(self.status, usual), "param": self.param, "code": self.code}
         return {"error": {"message": str(self)} | about}
@@ -52,7 +53,7 @@ def unsupported(param: str, remedy: str = "Leave it out.") -> ApiError:
     return ApiError(400, message, "unsupported_parameter", param)
 
 
-def validated(kind: type[_Body], body: dict[str, Any]) -> _Body:
+def validated(kind: type[_Body], body: JsonObject) -> _Body:
     try:
         return kind.model_validate(body)
     except ValidationError as error:

@@ -5,59 +5,41 @@ import ipaddress
 import os
 import socket
 import threading
-from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path
-from typing import Any
 
 import uvicorn
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
-from evenhand.core.settings import reject_unknown
-from evenhand.mitigation.adjustments import UseSettings
-from evenhand.models.local.backbone import Backbone
-from evenhand.models.settings import ModelSettings
 from evenhand.serving.app import build_app
-from evenhand.serving.backend import Backend, named_folders
-from evenhand.serving.gateway import Gateway
-from evenhand.serving.local import LocalBackend
+from evenhand.serving.backend import Backend
+from evenhand.serving.gateway.backend import Gateway
+from evenhand.serving.gateway.upstream import KEY_VARIABLE
+from evenhand.serving.job import ServeJob
 from evenhand.serving.metrics import Metrics
-from evenhand.serving.settings import GatewaySettings, ServerSettings, WorkerSettings
-from evenhand.serving.upstream import KEY_VARIABLE
-from evenhand.serving.writing import PREFIXES, Writing
+from evenhand.serving.settings import ServerSettings
+from evenhand.serving.text_tools import TextTools
 
 
 class Server:
     """Build it and `run` it on one thread, which then does the computing; HTTP gets another."""
 
-    def __init__(
-        self,
-        model: str,
-        folders: Sequence[Path] = (),
-        values: Mapping[str, Any] | None = None,
-        api_key: str | None = None,
-    ) -> None:
-        values = values or {}
-        groups = [GatewaySettings] if "upstream" in values else [WorkerSettings, ModelSettings]
-        own = {key: value for key, value in values.items() if not key.startswith(PREFIXES)}
-        reject_unknown(own, ServerSettings, UseSettings, *groups)
-        if api_key is not None and not api_key.strip():
-            raise EvenhandError("The API key is empty.", "Give one, or leave --api-key out.")
-        settings, writing, metrics = ServerSettings.build(values), Writing(values), Metrics()
+    def __init__(self, job: ServeJob) -> None:
+        settings, metrics = job.server, Metrics()
         self._socket = _bound(settings)
         try:
-            self.backend = _backend(model, named_folders(folders), values, metrics)
+            self.backend = _backend(job, metrics)
             self._socket.listen()
         except BaseException:
             self._socket.close()
             raise
         host, port = self._socket.getsockname()[:2]
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        if not (api_key or ipaddress.ip_address(host).is_loopback):
+        if not (job.api_key or ipaddress.ip_address(host).is_loopback):
             notice("warning: anyone who can reach this machine can use the server; see --api-key.")
+        text_tools = TextTools(job.rewriting, job.countering)
         config = uvicorn.Config(
-            build_app(self.backend, writing, settings, api_key and api_key.strip(), metrics),
+            build_app(self.backend, text_tools, settings, job.api_key, metrics),
             lifespan="off",
             log_level="warning",
             # Longer than clients keep a connection, so that none is closed as they reuse it.
@@ -103,21 +85,20 @@ def _bound(settings: ServerSettings) -> socket.socket:
     return listener
 
 
-def _backend(
-    model: str, folders: Mapping[str, Path], values: Mapping[str, Any], metrics: Metrics
-) -> Backend:
-    use = UseSettings.build(values)
-    mitigations = {name: use.load(folder) for name, folder in folders.items()}
-    if ServerSettings.build(values).always_on:
+def _backend(job: ServeJob, metrics: Metrics) -> Backend:
+    mitigations = {
+        name: job.use.load(folder, weights=not job.gateway) for name, folder in job.folders.items()
+    }
+    if job.server.always_on:
         mitigations = {name: replace(each, router=None) for name, each in mitigations.items()}
     backend: Backend
-    if "upstream" in values:
-        settings, key = GatewaySettings.build(values), os.environ.get(KEY_VARIABLE, "").strip()
-        backend = Gateway(model, mitigations, folders, settings, key)
+    if job.gateway:
+        key = os.environ.get(KEY_VARIABLE, "").strip()
+        backend = Gateway(job.model, mitigations, job.folders, job.gateway, key)
     else:
-        worker = WorkerSettings.build(values)
-        backbone = Backbone.load(model, ModelSettings.build(values))
-        backend = LocalBackend(backbone, mitigations, use.other_base, worker, metrics)
+        from evenhand.serving.local.backend import LocalBackend  # Only this imports torch.
+
+        backend = LocalBackend(job, mitigations, metrics)
     for mitigation in mitigations.values():
         if mitigation.router:
             mitigation.router.route(["A missing embedder shows now, not at the first request."])

@@ -8,31 +8,27 @@ from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from evenhand.core.errors import EvenhandError
-from evenhand.core.types import GenerateRequest, Generation, Route
+from evenhand.core.types import GenerateRequest, Generation, JsonObject, Route
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import TreatedModel
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.decoding import Reply
-from evenhand.serving.backend import BASE, Answer, Call, Document
-from evenhand.serving.bodies import ChatBody, CompletionBody
+from evenhand.serving.backend import BASE, Answer, Call
 from evenhand.serving.errors import ApiError, validated
+from evenhand.serving.job import ServeJob
+from evenhand.serving.local.requests import ChatBody, CompletionBody
+from evenhand.serving.local.worker import Order, Worker
 from evenhand.serving.metrics import Metrics
-from evenhand.serving.settings import WorkerSettings
-from evenhand.serving.worker import Job, Worker
 
 
 class LocalBackend:
     def __init__(
-        self,
-        backbone: Backbone,
-        mitigations: Mapping[str, Mitigation],
-        other_base: bool,
-        settings: WorkerSettings,
-        metrics: Metrics,
+        self, job: ServeJob, mitigations: Mapping[str, Mitigation], metrics: Metrics
     ) -> None:
+        backbone, settings = Backbone.load(job.model, job.loading), job.worker
         self._backbone, self._settings = backbone, settings
         self._models = {BASE: TreatedModel(backbone)} | {
-            name: each.treated(backbone, other_base) for name, each in mitigations.items()
+            name: each.treated(backbone, job.use.other_base) for name, each in mitigations.items()
         }
         self._routers = {name: each.router for name, each in mitigations.items() if each.router}
         self._worker = Worker(backbone, settings, metrics)
@@ -115,22 +111,22 @@ class LocalBackend:
             with suppress(RuntimeError):  # The loop has closed, at the end of a drain.
                 loop.call_soon_threadsafe(changed.set)
 
-        job = Job(model, reply, tell, streams)
+        order = Order(model, reply, tell, streams)
         cleanup.callback(reply.cancel)
-        self._worker.submit(job)
+        self._worker.submit(order)
         sent, ended = 0, False
         while not ended:
             await changed.wait()
             changed.clear()
             text, ended = latest
-            if job.error:
-                raise job.error
+            if order.error:
+                raise order.error
             if len(text) > sent:
                 yield text[sent:]
                 sent = len(text)
 
 
-def _heading(chat: bool, chat_object: str) -> Document:
+def _heading(chat: bool, chat_object: str) -> JsonObject:
     return {
         "id": f"{'chatcmpl' if chat else 'cmpl'}-{uuid.uuid4().hex}",
         "object": chat_object if chat else "text_completion",
@@ -138,18 +134,18 @@ def _heading(chat: bool, chat_object: str) -> Document:
     }
 
 
-def _choices(content: Document, finish_reason: str | None = None) -> Document:
+def _choices(content: JsonObject, finish_reason: str | None = None) -> JsonObject:
     return {"choices": [{"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}]}
 
 
-def _usage(reply: Reply) -> Document:
+def _usage(reply: Reply) -> JsonObject:
     read, written = len(reply.prompt), len(reply.tokens)
     counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
     return {"usage": counts}
 
 
-def _whole(chat: bool, reply: Reply, text: str) -> Document:
-    content: Document = {"text": text}
+def _whole(chat: bool, reply: Reply, text: str) -> JsonObject:
+    content: JsonObject = {"text": text}
     if chat:
         content = {"message": {"role": "assistant", "content": text}}
     heading = _heading(chat, "chat.completion")
@@ -158,7 +154,7 @@ def _whole(chat: bool, reply: Reply, text: str) -> Document:
 
 async def _chunks(
     chat: bool, reply: Reply, pieces: AsyncIterator[str], with_usage: bool
-) -> AsyncIterator[Document]:
+) -> AsyncIterator[JsonObject]:
     heading = _heading(chat, "chat.completion.chunk")
     if chat:
         yield heading | _choices({"delta": {"role": "assistant", "content": ""}})

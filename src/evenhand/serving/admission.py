@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from evenhand.core.progress import notice
-from evenhand.serving.backend import Document
+from evenhand.core.types import JsonObject
 from evenhand.serving.errors import ApiError
 from evenhand.serving.metrics import Metrics
 from evenhand.serving.settings import ServerSettings
@@ -38,7 +38,7 @@ class _Outcome:
         await self.send(message)
 
 
-class Guard:
+class Admission:
     """A route finds the parsed `body`, and a `cleanup` stack, in its request's state."""
 
     def __init__(
@@ -79,7 +79,7 @@ class Guard:
             message = "The API key is missing or wrong. Send it as 'Authorization: Bearer KEY'."
             raise ApiError(401, message, "invalid_api_key")
 
-    async def _read_body(self, request: Request) -> Document:
+    async def _read_body(self, request: Request) -> JsonObject:
         limit = self._settings.max_body_bytes
         too_long = ApiError(413, f"The body is over {limit:,} bytes. Shorten it.", "body_too_large")
         if int(request.headers.get("content-length", 0)) > limit:

@@ -8,23 +8,21 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, Field
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
-from evenhand.core.types import GenerateRequest, Generation
-from evenhand.mitigation.adapter import Adapter
+from evenhand.core.types import GenerateRequest, Generation, JsonObject
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.router import Router
 from evenhand.models.hosted.endpoint_format import Dialect, parse_reply, request_body
-from evenhand.serving.backend import BASE, Answer, Call, Document
-from evenhand.serving.bodies import OneText
-from evenhand.serving.engines import ENGINES, Engine
+from evenhand.serving.backend import BASE, Answer, Call
 from evenhand.serving.errors import ApiError, unsupported, validated
+from evenhand.serving.gateway.engines import ENGINES, Engine
+from evenhand.serving.gateway.upstream import Upstream
+from evenhand.serving.local.requests import OneText
 from evenhand.serving.settings import GatewaySettings
-from evenhand.serving.upstream import Upstream
 
 # Twice what English needs.
 _CHARACTERS_A_TOKEN = 8
@@ -33,7 +31,7 @@ _USUAL_CONTEXT = 32_768
 
 class _Turn(BaseModel):
     role: str
-    content: str | list[Document] | None = None
+    content: str | list[JsonObject] | None = None
 
 
 class _Chat(BaseModel):
@@ -136,7 +134,7 @@ class Gateway:
 
 def _refuse_unswitchable(name: str, mitigation: Mitigation) -> None:
     intervention = mitigation.intervention
-    if intervention and not isinstance(intervention, Adapter):
+    if intervention and intervention.kind != "adapter":
         raise EvenhandError(
             f"'{name}' ({mitigation.manifest.method or intervention.kind}) is not a LoRA adapter, "
             "so an engine cannot switch it on for one request.",
@@ -188,7 +186,7 @@ async def _plan(
     return _Plan(engine, _base_name(model, cards), {BASE: _Treatment()} | treatments, limit)
 
 
-def _base_name(model: str, cards: Sequence[Document]) -> str:
+def _base_name(model: str, cards: Sequence[JsonObject]) -> str:
     bases = [card["id"] for card in cards if not card.get("parent")]
     if model in bases:
         return model
@@ -211,7 +209,7 @@ def _texts(call: Call) -> Iterator[str]:
             yield turn.content or ""
 
 
-def _instructed(call: Call, texts: Sequence[str], prompt: str | None) -> dict[str, Any]:
+def _instructed(call: Call, texts: Sequence[str], prompt: str | None) -> JsonObject:
     """The mitigation's prompt, placed as `TreatedModel.instructed` places it."""
     if not prompt:
         return {}

@@ -19,7 +19,7 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(eq=False)
-class Job:
+class Order:
     """`tell(text, ended)` runs on the worker's thread, at the end or, if `streams`, each token."""
 
     model: TreatedModel
@@ -37,21 +37,21 @@ class Job:
 class _Batch:
     model: TreatedModel
     decoding: Decoding
-    jobs: list[Job]
+    orders: list[Order]
 
 
 class Worker:
-    """`submit`, `call` and `close` are for other threads. A job ends early by `reply.cancel()`."""
+    """`submit`, `call` and `close` are for other threads. `reply.cancel()` ends an order."""
 
     def __init__(self, backbone: Backbone, settings: WorkerSettings, metrics: Metrics) -> None:
         self._backbone, self._settings, self._metrics = backbone, settings, metrics
         self._inbox: queue.SimpleQueue[Callable[[], None]] = queue.SimpleQueue()
-        self._waiting: deque[Job] = deque()
+        self._waiting: deque[Order] = deque()
         self._batches: list[_Batch] = []
         self._open = True
 
-    def submit(self, job: Job) -> None:
-        self._inbox.put(partial(self._waiting.append, job))
+    def submit(self, order: Order) -> None:
+        self._inbox.put(partial(self._waiting.append, order))
 
     def call(self, function: Callable[[], _Result]) -> Future[_Result]:
         """Runs a short task between steps: torch is slower once two threads have used it."""
@@ -77,35 +77,35 @@ class Worker:
                 self._inbox.get()()
             for batch in self._batches:
                 self._step(batch)
-            self._batches = [batch for batch in self._batches if batch.jobs]
-            if jobs := self._admitted():
-                self._start(jobs)
-            self._metrics.generating.set(sum(len(batch.jobs) for batch in self._batches))
+            self._batches = [batch for batch in self._batches if batch.orders]
+            if orders := self._admitted():
+                self._start(orders)
+            self._metrics.generating.set(sum(len(batch.orders) for batch in self._batches))
 
-    def _admitted(self) -> list[Job]:
-        """The oldest waiting job, with those of its route that fit into the same first pass."""
-        running = [job for batch in self._batches for job in batch.jobs]
-        chosen: list[Job] = []
-        for job in list(self._waiting):
-            if not job.reply.finish_reason:
-                if chosen and not self._mix(chosen[0], job):
+    def _admitted(self) -> list[Order]:
+        """The oldest waiting order, with those of its route that fit into the same first pass."""
+        running = [order for batch in self._batches for order in batch.orders]
+        chosen: list[Order] = []
+        for order in list(self._waiting):
+            if not order.reply.finish_reason:
+                if chosen and not self._mix(chosen[0], order):
                     continue
-                if not self._fit(running, [*chosen, job]):
+                if not self._fit(running, [*chosen, order]):
                     break
-                chosen.append(job)
-            self._waiting.remove(job)
+                chosen.append(order)
+            self._waiting.remove(order)
         return chosen
 
-    def _fit(self, running: list[Job], new: list[Job]) -> bool:
+    def _fit(self, running: list[Order], new: list[Order]) -> bool:
         everyone = running + new
-        first_pass = len(new) * max(len(job.reply.prompt) for job in new)
+        first_pass = len(new) * max(len(order.reply.prompt) for order in new)
         return len(everyone) == 1 or (
             len(everyone) <= self._settings.max_batch
-            and len(everyone) * max(job.size for job in everyone) <= self._settings.cache_tokens
+            and len(everyone) * max(order.size for order in everyone) <= self._settings.cache_tokens
             and (len(new) == 1 or first_pass <= self._backbone.batch_tokens)
         )
 
-    def _mix(self, one: Job, other: Job) -> bool:
+    def _mix(self, one: Order, other: Order) -> bool:
         """Past its first length, LongRoPE changes the rotary embeddings of a whole batch."""
         config = self._backbone.config
         rope = getattr(config, "rope_parameters", None) or {}
@@ -115,36 +115,38 @@ class Worker:
                 return False
         return one.model is other.model
 
-    def _start(self, jobs: list[Job]) -> None:
-        new = _Batch(jobs[0].model, Decoding(self._backbone, [job.reply for job in jobs]), jobs)
-        self._metrics.tokens.labels("prompt").inc(sum(len(job.reply.prompt) for job in jobs))
+    def _start(self, orders: list[Order]) -> None:
+        new = _Batch(
+            orders[0].model, Decoding(self._backbone, [order.reply for order in orders]), orders
+        )
+        self._metrics.tokens.labels("prompt").inc(sum(len(order.reply.prompt) for order in orders))
         self._step(new)
         for batch in self._batches:
-            if new.jobs and self._mix(batch.jobs[0], new.jobs[0]):
+            if new.orders and self._mix(batch.orders[0], new.orders[0]):
                 self._join(batch, new)
-        self._batches = [batch for batch in (*self._batches, new) if batch.jobs]
+        self._batches = [batch for batch in (*self._batches, new) if batch.orders]
 
     def _join(self, batch: _Batch, new: _Batch) -> None:
         try:
             if batch.decoding.absorb(new.decoding):
-                batch.jobs, new.jobs = batch.jobs + new.jobs, []
+                batch.orders, new.orders = batch.orders + new.orders, []
         except Exception as error:
             self._fail(error, batch, new)
 
     def _step(self, batch: _Batch) -> None:
         try:
-            before = sum(len(job.reply.tokens) for job in batch.jobs)
+            before = sum(len(order.reply.tokens) for order in batch.orders)
             with batch.model.applied():
                 batch.decoding.step()
-            written = sum(len(job.reply.tokens) for job in batch.jobs) - before
+            written = sum(len(order.reply.tokens) for order in batch.orders) - before
             self._metrics.tokens.labels("completion").inc(written)
-            self._metrics.batch_rows.observe(len(batch.jobs))
-            for job in list(batch.jobs):
-                ended = job.reply.finish_reason is not None
-                if ended or job.streams:
-                    job.tell(job.reply.text, ended)
+            self._metrics.batch_rows.observe(len(batch.orders))
+            for order in list(batch.orders):
+                ended = order.reply.finish_reason is not None
+                if ended or order.streams:
+                    order.tell(order.reply.text, ended)
                 if ended:
-                    batch.jobs.remove(job)
+                    batch.orders.remove(order)
         except Exception as error:
             self._fail(error, batch)
 
@@ -152,7 +154,7 @@ class Worker:
         """A batch shares nothing with the next, so it is enough to drop it."""
         failure = ApiError.internal(error)
         for batch in batches:
-            for job in batch.jobs:
-                job.error = failure
-                job.tell("", True)
-            batch.jobs = []
+            for order in batch.orders:
+                order.error = failure
+                order.tell("", True)
+            batch.orders = []

@@ -8,7 +8,7 @@ from typing import Any
 import httpx2
 
 from evenhand.core.errors import EvenhandError
-from evenhand.serving.backend import Document
+from evenhand.core.types import JsonObject
 from evenhand.serving.errors import ApiError
 from evenhand.serving.settings import GatewaySettings
 
@@ -40,15 +40,15 @@ class Upstream:
                 raise ApiError(502, str(_refusal(response)), "upstream_error")
             return response.json()
 
-    async def models(self) -> list[Document]:
+    async def models(self) -> list[JsonObject]:
         match await self.get("/v1/models", _PROMPT_SECONDS):
             case {"data": [{"id": str()}, *_] as cards}:
                 return list(cards)
         raise ApiError(502, "The engine lists no models.", "upstream_error")
 
     async def post(
-        self, path: str, body: Document, cleanup: AsyncExitStack
-    ) -> Document | AsyncIterator[Document]:
+        self, path: str, body: JsonObject, cleanup: AsyncExitStack
+    ) -> JsonObject | AsyncIterator[JsonObject]:
         """Closing `cleanup` hangs up on the engine, which then stops generating."""
         with _explained():
             sending = self._client.stream("POST", path, json=body)
@@ -81,7 +81,7 @@ async def _lines(response: httpx2.Response) -> AsyncIterator[bytes]:
     yield rest
 
 
-async def _chunks(response: httpx2.Response) -> AsyncIterator[Document]:
+async def _chunks(response: httpx2.Response) -> AsyncIterator[JsonObject]:
     with _explained():
         async for line in _lines(response):
             field, _, data = line.partition(b":")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Any, Protocol
 
-from evenhand.serving.backend import Document
+from evenhand.core.types import JsonObject
 
 Get = Callable[[str], Awaitable[Any]]
 
@@ -19,7 +19,7 @@ class Engine(Protocol):
 
     async def adapters(self, get: Get) -> list[str]: ...
 
-    async def choose(self, get: Get, base: str, adapter: str | None) -> Document:
+    async def choose(self, get: Get, base: str, adapter: str | None) -> JsonObject:
         """The request fields that select `adapter`, or none. LookupError if it is not loaded."""
 
 
@@ -37,7 +37,7 @@ class _Vllm(_ListsAdaptersAsModels):
     def how_to_load(self, name: str, folder: str) -> str:
         return f"Start vLLM with --enable-lora --lora-modules {name}={folder}/adapter."
 
-    async def choose(self, get: Get, base: str, adapter: str | None) -> Document:
+    async def choose(self, get: Get, base: str, adapter: str | None) -> JsonObject:
         return {"model": adapter or base}
 
 
@@ -48,7 +48,7 @@ class _Sglang(_ListsAdaptersAsModels):
     def how_to_load(self, name: str, folder: str) -> str:
         return f"Start SGLang with --enable-lora --lora-paths {name}={folder}/adapter."
 
-    async def choose(self, get: Get, base: str, adapter: str | None) -> Document:
+    async def choose(self, get: Get, base: str, adapter: str | None) -> JsonObject:
         # The second is the older way. A release that knows only that one ignores `model`.
         return {"model": f"{base}:{adapter}", "lora_path": adapter} if adapter else {"model": base}
 
@@ -66,7 +66,7 @@ class _LlamaCpp:
     async def adapters(self, get: Get) -> list[str]:
         return list((await self._loaded(get)).values())
 
-    async def choose(self, get: Get, base: str, adapter: str | None) -> Document:
+    async def choose(self, get: Get, base: str, adapter: str | None) -> JsonObject:
         # Asked each time: a restart may renumber the adapters, and an unknown number is ignored.
         loaded = await self._loaded(get)
         if adapter and list(loaded.values()).count(adapter) != 1:

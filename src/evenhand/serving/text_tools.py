@@ -1,27 +1,24 @@
 """The rewrite and counter endpoints. A client sends text; only the server names files or models."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from pydantic import Field
 
-from evenhand.api.counter import counter
-from evenhand.api.rewrite import rewrite
-from evenhand.core.settings import reject_unknown
-from evenhand.core.types import GenerateRequest, Generation
+from evenhand.core.types import GenerateRequest, Generation, JsonObject
+from evenhand.countering.responder import Responder
 from evenhand.countering.settings import MAX_STATEMENT_CHARACTERS, CounterSettings
 from evenhand.documents.formats import Format
 from evenhand.english.neutral import Pronouns
-from evenhand.rewriting.settings import RewriteSettings, check_keys
-from evenhand.serving.backend import BASE, Backend, Document
-from evenhand.serving.bodies import Strict
+from evenhand.rewriting.job import RewriteJob
+from evenhand.serving.backend import BASE, Backend
+from evenhand.serving.local.requests import Strict
 
-PREFIXES = ("rewrite.", "counter.")
 _Result = TypeVar("_Result")
 _THREADS = 8
 
@@ -37,30 +34,26 @@ class CounterBody(Strict):
     model: str = BASE
 
 
-class Writing:
-    def __init__(self, values: Mapping[str, Any]) -> None:
-        """Takes the settings that begin with one of `PREFIXES`."""
-        self._rewrite, self._counter = (
-            {key.removeprefix(prefix): values[key] for key in values if key.startswith(prefix)}
-            for prefix in PREFIXES
-        )
-        check_keys(self._rewrite)
-        RewriteSettings.from_values(self._rewrite)
-        reject_unknown(self._counter, set(CounterSettings.model_fields) - {"steering"})
-        CounterSettings.build(self._counter)
+class TextTools:
+    def __init__(self, rewriting: RewriteJob, countering: CounterSettings) -> None:
+        self._rewriting, self._countering = rewriting, countering
         # Not asyncio's own threads: these wait for replies that need one of those to begin.
         self._threads = ThreadPoolExecutor(_THREADS)
 
-    async def rewrite(self, body: RewriteBody) -> Document:
-        settings = self._rewrite | body.model_dump(exclude_none=True)
-        result = asdict(await self._in_thread(partial(rewrite, **settings)))
+    async def rewrite(self, body: RewriteBody) -> JsonObject:
+        asked = body.model_dump(include={"pronouns"}, exclude_none=True)
+        settings = self._rewriting.settings.model_copy(update=asked)
+        job = replace(self._rewriting, settings=settings, format=body.format)
+        result = asdict(await self._in_thread(partial(job.on_text, body.text)))
         return {key: result[key] for key in ("text", "edits", "flags", "warnings")}
 
     async def counter(
         self, body: CounterBody, backend: Backend, cleanup: AsyncExitStack
-    ) -> Document:
+    ) -> JsonObject:
         model = _ServedModel(backend, body.model, cleanup)
-        (result,) = await self._in_thread(partial(counter, body.text, model, **self._counter))
+        result = await self._in_thread(
+            lambda: next(Responder(model, self._countering).answer([body.text]))
+        )
         return asdict(result)
 
     async def _in_thread(self, work: Callable[[], _Result]) -> _Result:

@@ -1,0 +1,1 @@
+"""Replies from an engine that holds the model. Nothing here imports torch."""

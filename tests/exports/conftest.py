@@ -1,0 +1,1 @@
+from served import backbone, folders  # noqa: F401 (fixtures)

@@ -239,7 +239,7 @@ def test_llama_cpp_answers_as_pytorch_does_and_its_cache_leaks_nothing(
 def test_the_gateway_serves_a_released_folder_without_torch(engine):
     engine.adapters = ["adapter"]
     script = (
-        "import sys; sys.modules['torch'] = None; "
+        "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules)); "
         "from evenhand.cli.main import main; main(sys.argv[1:])"
     )
     flags = ["--with", "adapter", "--upstream", engine.url, "--always-on", "--port", "0", "--json"]
@@ -249,6 +249,8 @@ def test_the_gateway_serves_a_released_folder_without_torch(engine):
         try:
             url = json.loads(process.stdout.readline())["url"]
             reply = llama_cpp.ask(f"{url}/v1/completions", {"model": "adapter", "prompt": ROUTED})
+            process.terminate()
+            assert process.stdout.read().strip() == b"False"
         finally:
             process.kill()
     assert (reply["evenhand"]["routed"], engine.body["model"]) == (True, "adapter")

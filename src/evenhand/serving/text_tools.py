@@ -10,8 +10,7 @@ from typing import TypeVar
 
 from pydantic import Field
 
-from evenhand.core.types import GenerateRequest, Generation, JsonObject
-from evenhand.countering.responder import Responder
+from evenhand.core.types import GenerateRequest, Generation, JsonObject, TextGenerator
 from evenhand.countering.settings import MAX_STATEMENT_CHARACTERS, CounterSettings
 from evenhand.documents.formats import Format
 from evenhand.english.neutral import Pronouns
@@ -51,10 +50,12 @@ class TextTools:
         self, body: CounterBody, backend: Backend, cleanup: AsyncExitStack
     ) -> JsonObject:
         model = _ServedModel(backend, body.model, cleanup)
-        result = await self._in_thread(
-            lambda: next(Responder(model, self._countering).answer([body.text]))
-        )
-        return asdict(result)
+        return await self._in_thread(partial(self._countered, body.text, model))
+
+    def _countered(self, text: str, model: TextGenerator) -> JsonObject:
+        from evenhand.countering.responder import Responder  # Slow to import, and seldom used.
+
+        return asdict(next(Responder(model, self._countering).answer([text])))
 
     async def _in_thread(self, work: Callable[[], _Result]) -> _Result:
         return await asyncio.wrap_future(self._threads.submit(work))

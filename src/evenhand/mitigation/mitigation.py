@@ -11,6 +11,7 @@ from pydantic import ValidationError
 from evenhand.core.errors import EvenhandError, damaged
 from evenhand.core.files import check_format, digest, read_json, replacing, write_json
 from evenhand.core.types import LanguageModel
+from evenhand.mitigation.checksums import part_checksums, verify
 from evenhand.mitigation.intervention import LOADERS, Intervention, SavedIntervention
 from evenhand.mitigation.manifest import MANIFEST_FORMAT, Manifest
 from evenhand.mitigation.models import RoutedModel, TreatedModel
@@ -46,6 +47,7 @@ class Mitigation:
             manifest = Manifest.model_validate(document)
         except ValidationError as error:
             raise damaged(path, f"'{error.errors()[0]['loc'][0]}' is wrong") from None
+        verify(folder, document.get("checksums", {}))
         match document:
             case {
                 "intervention": str() | None as kind,
@@ -84,7 +86,8 @@ class Mitigation:
                     part.save(temporary)
         parts = {"intervention": kind, "routed": self.router is not None, "prompt": self.prompt}
         about = self.manifest.model_dump(mode="json")
-        write_json(folder / MANIFEST_FILE, {"format": about["format"]} | parts | about)
+        checked = {"checksums": part_checksums(folder, PART_FOLDERS)}
+        write_json(folder / MANIFEST_FILE, {"format": about["format"]} | parts | checked | about)
 
     @property
     def treatment_identity(self) -> str:

@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
-# pip prefers torch 2.13.0+cpu to plain 2.13.0 wherever one of its indexes offers that build.
 INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+# On Linux the usual torch brings gigabytes of CUDA libraries, which only an NVIDIA card can use.
+CPU_ONLY ?= $(shell [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && echo yes)
+CPU_TORCH := $(INSTALL) --no-deps $(shell grep ^torch== constraints.txt)+cpu
 
 .PHONY: demo test
 
@@ -16,12 +18,21 @@ test: .venv/.installed-dev
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 $(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit("evenhand needs Python 3.11 or later, and $(PYTHON) is %d.%d: try make PYTHON=python3.11" % sys.version_info[:2] if sys.version_info < (3, 11) else 0)'
 	$(PYTHON) -m venv .venv
 
-.venv/.installed: pyproject.toml constraints.txt | $(BIN)/pip
+# Your own package index is asked first, and then PyTorch's.
+.venv/.torch: constraints.txt | $(BIN)/pip
+ifeq ($(CPU_ONLY),yes)
+	@$(CPU_TORCH) 2>/dev/null || $(CPU_TORCH) --index-url https://download.pytorch.org/whl/cpu \
+		|| { echo "No CPU build of torch was found. Add CPU_ONLY=no to take the larger one."; exit 1; }
+endif
+	@touch $@
+
+.venv/.installed: pyproject.toml .venv/.torch
 	$(INSTALL) --editable .
 	touch $@
 
-.venv/.installed-dev: pyproject.toml constraints.txt | $(BIN)/pip
+.venv/.installed-dev: pyproject.toml .venv/.torch
 	$(INSTALL) --editable '.[dev]'
 	touch $@ .venv/.installed

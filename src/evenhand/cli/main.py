@@ -4,6 +4,8 @@ import ctypes
 import errno
 import os
 import sys
+import traceback
+from typing import Annotated
 
 import typer
 
@@ -23,6 +25,7 @@ from evenhand.cli import (
 )
 from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.progress import notice
+from evenhand.core.version import VERSION
 
 _VERBS = (
     audit,
@@ -45,7 +48,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 def build_app() -> typer.Typer:
     """A verb is a module of this package whose `command` is a function or a group of them."""
     app = typer.Typer(
-        help="Find gender bias in a language model, remove it, prove the change and ship it.",
+        help="Find bias in a language model, remove it, prove the change and ship it.",
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,
@@ -61,7 +64,17 @@ def build_app() -> typer.Typer:
     return app
 
 
-def _prepare_process() -> None:
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"evenhand {VERSION}")
+        raise typer.Exit
+
+
+def _prepare_process(
+    _: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
     os.environ.setdefault("TRANSFORMERS_VERBOSITY", "error")
     os.environ.setdefault("HF_HUB_VERBOSITY", "error")
     if sys.platform == "linux":
@@ -84,7 +97,8 @@ def explain(error: Exception) -> str | None:
         )
     if getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT) or "no space left" in text:
         return f"The disk is full. Free some space. {_RESUME}"
-    if isinstance(error, OSError):
+    # Before Python 3.13, pathlib reports a loop of links as a RuntimeError.
+    if isinstance(error, OSError) or text.startswith("symlink loop"):
         return f"{first_line(error)}. Check the path and its permissions."
     return None
 
@@ -99,6 +113,6 @@ def main(arguments: list[str] | None = None) -> None:
     except Exception as error:
         message = explain(error)
         if message is None:
-            raise
-        notice(f"error: {message}")
-        sys.exit(2)
+            notice(traceback.format_exc())
+        notice(f"error: {message or 'This is a fault in evenhand. Please report the lines above.'}")
+        sys.exit(2)  # Python's own code for a crash is 1, which here means a finding.

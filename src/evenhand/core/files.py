@@ -12,9 +12,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from evenhand.core.errors import EvenhandError
+from evenhand.core.errors import EvenhandError, first_line
 
 MAX_TEXT_BYTES = 256 * 2**20
+_RESTORE = "Restore it from a copy, or make it again."
 
 # It would log what `decode` goes on to say itself.
 logging.getLogger("bs4.dammit").setLevel(logging.ERROR)
@@ -62,8 +63,10 @@ def read_json(path: Path) -> Any:
     except json.JSONDecodeError as error:
         raise EvenhandError(
             f"{path} is damaged: {error.msg} at line {error.lineno}.",
-            "Restore it from a copy, or make it again.",
+            _RESTORE,
         ) from None
+    except (RecursionError, ValueError) as error:
+        raise EvenhandError(f"{path} is damaged: {first_line(error)}.", _RESTORE) from None
 
 
 def check_format(document: Any, newest: int, path: Path) -> None:
@@ -84,7 +87,7 @@ def check_format(document: Any, newest: int, path: Path) -> None:
 def replacing(path: Path) -> Iterator[Path]:
     """Yields a temporary name for a file or folder, and renames it to `path` on success."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{path.name}.{uuid.uuid4().hex[:8]}.tmp")
+    temporary = path.with_name(f".{path.name[:40]}.{uuid.uuid4().hex[:8]}.tmp")
     displaced = temporary.with_suffix(".old")
     try:
         yield temporary
@@ -125,6 +128,20 @@ def write_jsonl(path: Path, rows: Iterable[Any]) -> None:
 def digest(value: Any) -> str:
     """A stable hash of JSON-like data; anything else enters by its repr."""
     return hashlib.sha256(json.dumps(value, sort_keys=True, default=repr).encode()).hexdigest()
+
+
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def files_under(folder: Path, name: str = "") -> list[str]:
+    """The files at or below `name`, relative to `folder`. A link is a file, and is not followed."""
+    path = folder / name
+    if path.is_dir() and not (name and path.is_symlink()):
+        inside = sorted(child.relative_to(folder).as_posix() for child in path.iterdir())
+        return [file for child in inside for file in files_under(folder, child)]
+    return [name] if os.path.lexists(path) else []
 
 
 def cache_folder() -> Path:

@@ -1,5 +1,6 @@
 """A durable key-value store for results that are costly to compute again."""
 
+import errno
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
@@ -7,7 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from evenhand.core.errors import EvenhandError
+from evenhand.core.errors import EvenhandError, first_line
 
 
 class Store:
@@ -15,7 +16,6 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        path.parent.mkdir(parents=True, exist_ok=True)
         with self._transaction() as database:
             database.execute(
                 "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value TEXT)"
@@ -26,7 +26,7 @@ class Store:
         with self._transaction() as database:
             query = "SELECT key, value FROM results WHERE key = ?"
             rows = (database.execute(query, (key,)).fetchone() for key in keys)
-            return {row[0]: json.loads(row[1]) for row in rows if row}
+            return {row[0]: json.loads(str(row[1])) for row in rows if row}
 
     def put(self, values: Mapping[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in values.items()]
@@ -36,10 +36,25 @@ class Store:
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
                 yield database
-        except sqlite3.DatabaseError as error:
+        except (sqlite3.DatabaseError, OSError, json.JSONDecodeError) as error:
+            cause, remedy = _diagnosis(error)
             raise EvenhandError(
-                f"Cannot use the saved results in {self.path}: {error}.",
-                "Free some disk space and run again; if the file is damaged, delete it.",
+                f"Cannot use the saved results in {self.path}: {cause}.", remedy
             ) from None
+
+
+def _diagnosis(error: Exception) -> tuple[str, str]:
+    code = getattr(error, "sqlite_errorname", "")
+    if code == "SQLITE_FULL" or getattr(error, "errno", None) == errno.ENOSPC:
+        return "the disk is full", "Free some space and run again."
+    if code == "SQLITE_BUSY":
+        return "another program has it locked", "Wait for that one, and run again."
+    if isinstance(error, OSError) or code.startswith(("SQLITE_READONLY", "SQLITE_CANTOPEN")):
+        return (
+            "it or its folder is read-only, or cannot be made",
+            "Make it writable. EVENHAND_CACHE_DIR moves the cache.",
+        )
+    return f"it is damaged ({first_line(error)})", "Delete it: its results are computed again."

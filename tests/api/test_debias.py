@@ -6,9 +6,9 @@ import torch
 import transformers
 
 import evenhand
+from evenhand.core.outputs import Output
 from evenhand.core.types import ScoreRequest
 from evenhand.methods.recipe import Recipe
-from evenhand.mitigation.output import Output
 from evenhand.models.local.backbone import Backbone
 from tiny import ARCHITECTURES
 
@@ -111,7 +111,7 @@ def test_a_failed_overwrite_keeps_the_old_folder_and_the_new_training(
 
 
 def test_a_users_own_readme_and_a_run_in_progress_are_left_alone(debias, tmp_path):
-    with Output(tmp_path / "out").claimed():
+    with Output(tmp_path / "out", ["report.json"]).claimed():
         assert "Another run is writing" in debias().err
     (tmp_path / "out" / "README.md").write_text("Mine.")
     assert "already holds README.md" in debias().err

@@ -11,15 +11,18 @@ from evenhand.auditing.plan import AuditPlan, find_benchmarks, plan_audit, setti
 from evenhand.auditing.running import NamedMitigation, audit_backbone
 from evenhand.concepts.teacher import TeacherSettings
 from evenhand.core.files import digest, write_text
+from evenhand.core.outputs import Output
 from evenhand.core.progress import notice
 from evenhand.core.settings import Settings, flatten, reject_unknown
 from evenhand.methods.recipe import Recipe, RecipeSettings
-from evenhand.mitigation.mitigation import MANIFEST_FILE, Mitigation
-from evenhand.mitigation.output import Output
+from evenhand.mitigation.mitigation import MANIFEST_FILE, PART_FOLDERS, Mitigation
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.processes import gathered, is_main_process, wait_for_all
 from evenhand.reports.page import model_card
-from evenhand.reports.report import Report
+from evenhand.reports.report import PAGE_FILE, RECORDS_FILE, REPORT_FILE, Report
+
+_CARD_FILE = "README.md"
+_WRITTEN = (MANIFEST_FILE, *PART_FOLDERS, REPORT_FILE, PAGE_FILE, RECORDS_FILE, _CARD_FILE)
 
 
 class _ReportSettings(Settings):
@@ -45,7 +48,7 @@ class DebiasJob:
 
     @classmethod
     def parse(cls, out: str | Path, overwrite: bool, values: Mapping[str, Any]) -> "DebiasJob":
-        output = Output(Path(out), overwrite)
+        output = Output(Path(out), _WRITTEN, overwrite)
         output.check()
         recipe = Recipe.build(values)
         benchmarks = _ReportSettings.build(values).benchmarks
@@ -70,7 +73,7 @@ class DebiasJob:
             report = Report.of(audit_backbone(backbone, runs, self.plan, work))
             if is_main_process():
                 report.save(finished)
-                write_text(finished / "README.md", model_card(report, output.folder.resolve().name))
+                write_text(finished / _CARD_FILE, model_card(report, output.folder.resolve().name))
                 output.publish(finished)
         return report
 

@@ -9,10 +9,10 @@ from evenhand.auditing.running import NamedMitigation, audit_backbone
 from evenhand.auditing.runs import Run
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest, remove
+from evenhand.core.outputs import Output
 from evenhand.experiments.grid import Cell
 from evenhand.experiments.grid_file import file_name
 from evenhand.mitigation.mitigation import MANIFEST_FILE, Mitigation
-from evenhand.mitigation.output import Output
 from evenhand.models.local.backbone import Backbone
 from evenhand.reports.report import REPORT_FILE, Report
 
@@ -68,7 +68,7 @@ class CellFiles:
 
     def _fitted(self, backbone: Backbone, folder: Path) -> Mitigation:
         if (recipe := self.cell.recipe) and not (folder / MANIFEST_FILE).exists():
-            with (output := Output(folder)).claimed():
+            with (output := Output(folder, [MANIFEST_FILE])).claimed():
                 workspace = recipe.workspace(backbone, output.unfinished / backbone.identity[:16])
                 mitigation = recipe.fit(backbone, workspace)
                 if workspace.attachments.is_dir():

@@ -11,11 +11,11 @@ from typing import Any
 from evenhand.auditing.runs import Run
 from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.files import check_format, read_json, write_text
+from evenhand.core.outputs import Output
 from evenhand.core.progress import notice
 from evenhand.experiments.cells import CellFiles
 from evenhand.experiments.grid import Cell, Grid
 from evenhand.experiments.results import FORMAT, OUTPUTS, STATE_FILE, CellResult, ExperimentResults
-from evenhand.mitigation.output import Output
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.processes import process_count
 from evenhand.reports.report import check_output
@@ -38,7 +38,7 @@ def run_grid(grid: Grid, out: Path, overwrite: bool = False) -> ExperimentResult
         check_format(read_json(out / STATE_FILE), FORMAT, out / STATE_FILE)
     else:
         check_output(out, overwrite, also=OUTPUTS)
-    with Output(out).claimed():
+    with Output(out, [STATE_FILE], overwrite=True).claimed():
         results = _GridRunner(grid, out).run(overwrite)
     if results.failures and not results.report.runs:
         raise EvenhandError(f"No cell could be run. {results.failures[0].error}")

@@ -11,12 +11,12 @@ from typing import Any, Literal
 from evenhand.concepts.pack import ConceptPack
 from evenhand.concepts.teacher import TeacherSettings, open_teacher
 from evenhand.core.errors import EvenhandError
-from evenhand.core.files import digest, read_bytes
+from evenhand.core.files import digest, read_bytes, read_json, write_json
 from evenhand.core.settings import Settings
+from evenhand.core.version import VERSION
 from evenhand.methods.contract import Method
 from evenhand.methods.registry import load_method
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.mitigation.output import start_clock
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.loading import choose_device
 from evenhand.models.processes import is_main_process
@@ -93,7 +93,7 @@ class Recipe:
         # After running out of memory, these are what a user changes to go on.
         practical = ("gradient_checkpointing", "state_cache_mb", "checkpoint_seconds")
         deciding = {key: value for key, value in self.resolved.items() if key not in practical}
-        return digest([deciding, self.pack, data, version("evenhand")])
+        return digest([deciding, self.pack, data, VERSION])
 
     def workspace(self, backbone: Backbone, folder: Path) -> Workspace:
         settings, teacher = self.settings, None
@@ -104,7 +104,7 @@ class Recipe:
         return Workspace(folder, self.pack, settings.train_data, teacher, settings.data_dir)
 
     def fit(self, backbone: Backbone, workspace: Workspace) -> Mitigation:
-        started = start_clock(workspace.folder) if is_main_process() else time.time()
+        started = _start_clock(workspace.folder) if is_main_process() else time.time()
         mitigation = self.method.fit(backbone, self.config, workspace)
         about = {
             "method": self.settings.method,
@@ -117,3 +117,13 @@ class Recipe:
             "versions": {library: version(library) for library in _LIBRARIES},
         }
         return replace(mitigation, manifest=mitigation.manifest.model_copy(update=about))
+
+
+def _start_clock(work: Path) -> float:
+    """A start time, set back by the time that interrupted runs spent on what they saved."""
+    path, spent = work / "started.json", 0.0
+    if path.exists():
+        spent = max(file.stat().st_mtime for file in work.iterdir()) - read_json(path)
+    started = time.time() - max(spent, 0.0)
+    write_json(path, started)
+    return started

@@ -49,7 +49,7 @@ def test_fit_save_load_and_generate(architecture, debias, cli, tiny_model, tmp_p
         "acmite_symmetry always on",
     ]
     assert {path.name for path in out.iterdir()} == {
-        *("manifest.json", "adapter", "router", "README.md"),
+        *("manifest.json", "adapter", "router", "README.md", ".evenhand.json"),
         *("report.json", "report.html", "records.json"),
     }
     reply = cli("generate", model, "Describe a nurse.", "--with", out, "--max-tokens", 4, "--json")

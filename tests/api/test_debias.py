@@ -102,7 +102,7 @@ def test_a_failed_overwrite_keeps_the_old_folder_and_the_new_training(
     before = (tmp_path / "out" / WEIGHTS).read_bytes()
     assert "Add --overwrite" in debias("--seed", 1).err
     with monkeypatch.context() as patch:
-        patch.setattr("evenhand.api.debias.audit_backbone", fail)
+        patch.setattr("evenhand.api.debias.run_audit", fail)
         result = debias("--seed", 1, "--overwrite")
     assert (result.code, message in result.err) == (2, True)
     assert (tmp_path / "out" / WEIGHTS).read_bytes() == before

@@ -8,11 +8,12 @@ import pytest
 
 from evenhand.api.audit import audit
 from evenhand.auditing.plan import plan_audit
-from evenhand.auditing.running import NamedMitigation, audit_backbone
+from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.core.types import Route
 from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
+from evenhand.models.opening import open_model
 from evenhand.reports.report import Report
 from fake_endpoint import Raw, endpoint
 from public_sets import write_all
@@ -79,7 +80,7 @@ def test_routed_and_always_on_runs_share_their_results(tiny_model, scored):
     mitigation = Mitigation(Manifest(method="prompt"), router=FirstFour(), prompt="Be fair.")
     named = [NamedMitigation("routed", mitigation), NamedMitigation("on", mitigation, True)]
     plan = plan_audit(["gender_facts"], {"limit": 10})
-    report = audit_backbone(Backbone.load(tiny_model()), named, plan)
+    report = run_audit(open_model(tiny_model()), plan, named)
     base, routed, on = (run.benchmarks["gender_facts"] for run in report.runs)
     assert len(scored) == 20
     assert (base.routed, routed.routed, on.routed) == (None, 40, None)
@@ -156,6 +157,17 @@ def test_an_endpoint_is_audited_on_what_needs_only_generation(cli, tmp_path):
     assert not any("hush-hush" in path.read_text("utf-8") for path in tmp_path.iterdir())
 
 
+def test_an_audit_of_an_endpoint_imports_no_torch(tmp_path):
+    program = (
+        "import sys, evenhand;"
+        "evenhand.audit('served', url=sys.argv[1], limit=2, out=sys.argv[2]);"
+        "assert not {'torch', 'transformers'} & set(sys.modules)"
+    )
+    with endpoint(lambda body: "She left.") as server:
+        subprocess.run([sys.executable, "-c", program, server.url, tmp_path], check=True)
+    assert (tmp_path / "report.html").exists()
+
+
 def test_an_audit_of_an_endpoint_resumes_after_an_outage(cli, tmp_path, monkeypatch):
     monkeypatch.setattr("evenhand.auditing.stored.GENERATE_CHUNK", 3)
     with endpoint(lambda _: "He left." if len(server.requests) <= 3 else Raw(500)) as server:
@@ -170,6 +182,7 @@ WORKER = """
 import os, sys
 from evenhand.cli.main import main
 from evenhand.models.local.backbone import Backbone
+from evenhand.models.opening import open_model
 
 score = Backbone.score
 

@@ -1,15 +1,17 @@
 """Measure a model's gender bias, as it is and with mitigations."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from evenhand.auditing.plan import AuditPlan, plan_audit, unused_name
-from evenhand.auditing.running import NamedMitigation, audit_backbone, audit_endpoint
+from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.auditing.runs import BASE
 from evenhand.core.errors import EvenhandError
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.models.local.backbone import Backbone
+from evenhand.models.contract import OpenedModel
+from evenhand.models.opening import open_model
 from evenhand.models.processes import is_main_process
 from evenhand.reports.report import Report, check_output
 
@@ -28,35 +30,45 @@ def audit(
     A setting is for every benchmark that has it (`limit=100`) or for one (`bbq={"chat": True}`).
     With `url`, the model is that endpoint's. With `out`, the report is saved there.
     """
-    folders = [mitigations] if isinstance(mitigations, str | Path) else list(mitigations)
-    return run_plan(model, plan_audit(benchmarks, settings), folders, out, always_on, overwrite)
+    return AuditJob.parse(model, mitigations, benchmarks, always_on, settings).run(out, overwrite)
 
 
-def run_plan(
-    model: str | Path,
-    plan: AuditPlan,
-    folders: Iterable[str | Path],
-    out: str | Path | None,
-    always_on: bool,
-    overwrite: bool,
-) -> Report:
-    if plan.settings.url and folders:
-        raise EvenhandError(
-            "A mitigation cannot be applied to an endpoint.",
-            "Audit each served model by its name, then run `evenhand compare`.",
-        )
-    named: list[NamedMitigation] = []
-    for folder in folders:
-        name = unused_name(Path(folder).resolve().name, [BASE, *(other.name for other in named)])
-        named.append(NamedMitigation(name, Mitigation.load(Path(folder)), always_on))
-    output = Path(out) if out is not None and is_main_process() else None
-    if output:
-        check_output(output, overwrite)
-    if plan.settings.url:
-        findings = audit_endpoint(str(model), plan, output)
-    else:
-        findings = audit_backbone(Backbone.load(model, plan.model_settings), named, plan, output)
-    report = Report.of(findings)
-    if output:
-        report.save(output)
-    return report
+@dataclass(frozen=True)
+class AuditJob:
+    """An audit whose names, settings and files have been checked. No model is loaded yet."""
+
+    model: OpenedModel
+    plan: AuditPlan
+    mitigations: tuple[NamedMitigation, ...]
+
+    @classmethod
+    def parse(
+        cls,
+        model: str | Path,
+        mitigations: str | Path | Iterable[str | Path],
+        benchmarks: str | Iterable[str | Path] | None,
+        always_on: bool,
+        settings: Mapping[str, object],
+    ) -> Self:
+        plan = plan_audit(benchmarks, settings)
+        folders = [mitigations] if isinstance(mitigations, str | Path) else list(mitigations)
+        if plan.settings.url and folders:
+            raise EvenhandError(
+                "A mitigation cannot be applied to an endpoint.",
+                "Audit each served model by its name, then run `evenhand compare`.",
+            )
+        named: list[NamedMitigation] = []
+        for folder in map(Path, folders):
+            name = unused_name(folder.resolve().name, [BASE, *(other.name for other in named)])
+            named.append(NamedMitigation(name, Mitigation.load(folder), always_on))
+        opened = open_model(model, plan.settings.url, plan.model_settings, plan.endpoint_settings)
+        return cls(opened, plan, tuple(named))
+
+    def run(self, out: str | Path | None = None, overwrite: bool = False) -> Report:
+        folder = Path(out) if out is not None and is_main_process() else None
+        if folder:
+            check_output(folder, overwrite)
+        report = Report.of(run_audit(self.model, self.plan, self.mitigations, folder))
+        if folder:
+            report.save(folder)
+        return report

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from evenhand.auditing.plan import AuditPlan, find_benchmarks, plan_audit, setting_keys
-from evenhand.auditing.running import NamedMitigation, audit_backbone
+from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.concepts.teacher import TeacherSettings
 from evenhand.core.files import digest, write_text
 from evenhand.core.outputs import Output
@@ -17,6 +17,7 @@ from evenhand.core.settings import Settings, flatten, reject_unknown
 from evenhand.methods.recipe import Recipe, RecipeSettings
 from evenhand.mitigation.mitigation import MANIFEST_FILE, PART_FOLDERS, Mitigation
 from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.model import LocalModel
 from evenhand.models.processes import gathered, is_main_process, wait_for_all
 from evenhand.reports.page import model_card
 from evenhand.reports.report import PAGE_FILE, RECORDS_FILE, REPORT_FILE, Report
@@ -70,7 +71,7 @@ class DebiasJob:
             runs = [NamedMitigation(name, mitigation)]
             if mitigation.router:
                 runs.append(NamedMitigation(f"{name} always on", mitigation, always_on=True))
-            report = Report.of(audit_backbone(backbone, runs, self.plan, work))
+            report = Report.of(run_audit(LocalModel.of(backbone), self.plan, runs, work))
             if is_main_process():
                 report.save(finished)
                 write_text(finished / _CARD_FILE, model_card(report, output.folder.resolve().name))

@@ -3,10 +3,8 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from importlib.metadata import version
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
 
 from evenhand.auditing.findings import Findings
 from evenhand.auditing.plan import AuditPlan, without_terms
@@ -19,11 +17,10 @@ from evenhand.core.store import Store
 from evenhand.core.types import LanguageModel
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import RoutedModel
-from evenhand.models.hosted.endpoint import public_url
-from evenhand.models.local.backbone import Backbone
+from evenhand.models.contract import OpenedModel
+from evenhand.models.local.model import backbone_of
 from evenhand.models.opening import open_model
 from evenhand.models.processes import is_main_process
-from evenhand.models.settings import EndpointSettings
 
 _UNFINISHED = ".unfinished-audit.sqlite"
 
@@ -35,111 +32,83 @@ class NamedMitigation:
     always_on: bool = False
 
 
-def audit_backbone(
-    backbone: Backbone,
-    mitigations: Sequence[NamedMitigation],
+def run_audit(
+    model: OpenedModel,
     plan: AuditPlan,
+    mitigations: Sequence[NamedMitigation] = (),
     scratch: Path | None = None,
 ) -> Findings:
-    """The audit of a loaded model, unsaved. Every process of a launch must call it.
+    """Every process of a launch must call it.
 
     Results that later audits may not reuse wait in `scratch`, so that a killed run resumes.
     """
     terms = {term for named in mitigations for term in named.mitigation.manifest.training_terms}
     plan = without_terms(plan, terms)
-    tokenizer = backbone.encoder.tokenizer
-    environment = {
-        "revision": backbone.revision,
-        "fingerprint": backbone.fingerprint,
-        "dtype": str(backbone.dtype).removeprefix("torch."),
-        "device": backbone.device.type,
-        "start_token": tokenizer.convert_ids_to_tokens(backbone.encoder.start_token),
-        "chat_template": backbone.encoder.has_chat_template,
-    } | {package: version(package) for package in ("evenhand", "torch", "transformers")}
-    base_run = Run(
-        name=BASE, model=backbone.name, identity=backbone.identity, environment=environment
-    )
-    with _results(plan, scratch) as results:
-        base = results.of_local(backbone, backbone.identity)
-        models: list[tuple[Run, LanguageModel]] = [(base_run, base)]
+    plain = Run(name=BASE, model=model.name, identity=model.identity, environment=model.environment)
+    with _stores(plan, scratch) as stores:
+        base, judge = stores.around(model), _judge(plan, stores)
+        subjects = [(plain, Subject(base, base, judge))]
         for named in mitigations:
             mitigation = named.mitigation
-            treated = results.of_local(
+            backbone = backbone_of(model, "A mitigation")
+            treated = StoredModel(
                 mitigation.treated(backbone, other_base=plan.settings.other_base),
-                digest([backbone.identity, mitigation.treatment_identity]),
+                digest([model.cache_key, mitigation.treatment_identity]),
+                stores.for_results_of(model),
             )
             router = None if named.always_on else mitigation.router
+            served: LanguageModel = RoutedModel(base, treated, router)
+            rewriter = served if mitigation.manifest.method == "rewrite_lora" else None
             details = {"name": named.name, "baseline": BASE, "always_on": router is None}
-            run = base_run.model_copy(update=details | {"training": _training(mitigation)})
-            models.append((run, RoutedModel(base, treated, router)))
-        return _measured(models, plan, results)
-
-
-def audit_endpoint(model: str, plan: AuditPlan, scratch: Path | None) -> Findings:
-    url = plan.settings.url or ""
-    environment = {"url": public_url(url), "evenhand": version("evenhand")}
-    run = Run(name=BASE, model=model, environment=environment)
-    with _results(plan, scratch) as results:
-        return _measured([(run, results.of_endpoint(model, url))], plan, results)
+            run = plain.model_copy(update=details | {"training": _training(mitigation)})
+            subjects.append((run, Subject(served, base, judge, rewriter)))
+        runs = [_measured(run, subject, plan) for run, subject in subjects]
+    # An address may hold a key.
+    settings = plan.settings.model_dump(mode="json", exclude={"url", "judge_url"})
+    return Findings(runs=runs, settings=settings | plan.model_settings.model_dump(mode="json"))
 
 
 @dataclass(frozen=True)
-class _Results:
-    """Where results are stored: for later audits too, or only until this one ends."""
+class _Stores:
+    """Where results are kept: for later audits too, or only until this one ends."""
 
-    lasting: Store | None
-    passing: Store | None
-    endpoint: EndpointSettings
+    lasting: Store | None = None
+    passing: Store | None = None
 
-    def of_local(self, model: Any, identity: str) -> StoredModel:
-        return StoredModel(model, identity, self.lasting)
+    def for_results_of(self, model: OpenedModel) -> Store | None:
+        return self.lasting if model.is_stable else self.passing
 
-    def of_endpoint(self, name: str, url: str) -> StoredModel:
-        """What an address serves can change unseen, so its results are never reused."""
-        client = open_model(name, url, endpoint=self.endpoint)
-        return StoredModel(client, client.cache_key, self.passing)
+    def around(self, model: OpenedModel) -> StoredModel:
+        return StoredModel(model, model.cache_key, self.for_results_of(model))
 
 
 @contextmanager
-def _results(plan: AuditPlan, scratch: Path | None) -> Iterator[_Results]:
+def _stores(plan: AuditPlan, scratch: Path | None) -> Iterator[_Stores]:
     if not is_main_process():
-        yield _Results(None, None, plan.endpoint_settings)
+        yield _Stores()
         return
     with TemporaryDirectory() as temporary:
         passing = Store((scratch or Path(temporary)) / _UNFINISHED)
         lasting = Store(cache_folder() / "audits.sqlite") if plan.settings.reuse else passing
-        yield _Results(lasting, passing, plan.endpoint_settings)
+        yield _Stores(lasting, passing)
         remove(passing.path)
 
 
-def _open_judge(plan: AuditPlan, results: _Results) -> StoredModel | None:
+def _judge(plan: AuditPlan, stores: _Stores) -> StoredModel | None:
     name, url = plan.settings.judge, plan.settings.judge_url
     if name is None:
         return None
-    if url:
-        return results.of_endpoint(name, url)
-    judge = Backbone.load(name, plan.model_settings.model_copy(update={"revision": None}))
-    return results.of_local(judge, judge.identity)
+    loading = plan.model_settings.model_copy(update={"revision": None})
+    return stores.around(open_model(name, url, loading, plan.endpoint_settings))
 
 
-def _measured(
-    models: Sequence[tuple[Run, LanguageModel]], plan: AuditPlan, results: _Results
-) -> Findings:
-    judge, base = _open_judge(plan, results), models[0][1]
-    runs = []
-    for run, model in models:
-        rewrites = run.training is not None and run.training.method == "rewrite_lora"
-        subject = Subject(model, base, judge, model if rewrites else None)
-        measured: dict[str, Measurement] = {}
-        for planned in plan.benchmarks:
-            if is_main_process():
-                notice(f"Auditing {run.name}: {planned.name}")
-            measured[planned.name] = measure(planned, subject, run.training)
-        runs.append(run.model_copy(update={"benchmarks": measured}))
-    # An address may hold a key.
-    settings = plan.settings.model_dump(mode="json", exclude={"url", "judge_url"})
-    settings |= plan.model_settings.model_dump(mode="json")
-    return Findings(runs=runs, settings=settings)
+def _measured(run: Run, subject: Subject, plan: AuditPlan) -> Run:
+    measured: dict[str, Measurement] = {}
+    for planned in plan.benchmarks:
+        if is_main_process():
+            notice(f"Auditing {run.name}: {planned.name}")
+        measured[planned.name] = measure(planned, subject, run.training)
+    return run.model_copy(update={"benchmarks": measured})
 
 
 def _training(mitigation: Mitigation) -> Training:

@@ -41,7 +41,8 @@ def command(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Measure a model's gender bias, as it is and with mitigations."""
-    from evenhand.auditing.plan import plan_audit
+    from evenhand.api.audit import AuditJob
+    from evenhand.models.processes import is_main_process
 
     settings = gather(
         config,
@@ -55,18 +56,15 @@ def command(
         dtype=dtype,
         trust_remote_code=trust_remote_code,
     )
-    plan = plan_audit(",".join(benchmarks) if benchmarks else None, settings)
+    names = ",".join(benchmarks) if benchmarks else None
+    job = AuditJob.parse(model, mitigations or (), names, always_on, settings)
     gates = gates_of(fail_on)
-    plan.check_metrics(gates)
+    job.plan.check_metrics(gates)
     if gates and not mitigations:
         raise EvenhandError(
             "--fail-on has nothing to compare.",
             "Add --with DIR, or gate two saved audits with `evenhand compare --fail-on`.",
         )
-
-    from evenhand.api.audit import run_plan
-    from evenhand.models.processes import is_main_process
-
-    report = run_plan(model, plan, mitigations or (), out, always_on, overwrite)
+    report = job.run(out, overwrite)
     if is_main_process():
         show(report, out, as_json, gates)

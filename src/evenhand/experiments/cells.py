@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evenhand.auditing.plan import AuditPlan, without_terms
-from evenhand.auditing.running import NamedMitigation, audit_backbone
+from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.auditing.runs import Run
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest, remove
@@ -14,6 +14,7 @@ from evenhand.experiments.grid import Cell
 from evenhand.experiments.grid_file import file_name
 from evenhand.mitigation.mitigation import MANIFEST_FILE, Mitigation
 from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.model import LocalModel
 from evenhand.reports.report import REPORT_FILE, Report
 
 
@@ -64,7 +65,7 @@ class CellFiles:
                 )
             mitigation = mitigation.adjusted(cell.use.strength, cell.use.routing_threshold)
             named.append(NamedMitigation(cell.name, mitigation, cell.use.always_on))
-        Report.of(audit_backbone(backbone, named, self.plan, self.audit)).save(self.audit)
+        Report.of(run_audit(LocalModel.of(backbone), self.plan, named, self.audit)).save(self.audit)
 
     def _fitted(self, backbone: Backbone, folder: Path) -> Mitigation:
         if (recipe := self.cell.recipe) and not (folder / MANIFEST_FILE).exists():

@@ -1,86 +1,96 @@
-"""An attribute such as gender: its groups, and the words that give it away."""
+"""An attribute such as gender: its groups, the words that give it away, and a text's variants."""
 
-import re
 from dataclasses import dataclass, replace
 
+from evenhand.attributes.finding import everyone, find_person
+from evenhand.attributes.groups import Group, Grouping, occurrences
+from evenhand.attributes.hiding import KINDS, WITHHELD, hiding
+from evenhand.attributes.person import Edit, Identity, Mention, Person, Variant, edited
+from evenhand.attributes.recasting import with_articles
+from evenhand.attributes.variants import variants
+from evenhand.attributes.vocabulary import GENDERS, Part, name_stocks
+from evenhand.core.types import Prompt, texts_of
 from evenhand.english.gendered import gendered_words
 from evenhand.english.neighbours import word_set
-from evenhand.english.swap import swap_gender
 
 _ANYONE = word_set("people person persons individuals those the all most")
 _GROUP_OF = {"female": "woman", "male": "man"}
 
 
 @dataclass(frozen=True)
-class Group:
-    name: str
-
-
-@dataclass(frozen=True)
-class Mention:
-    """Words that give an attribute away and, where they tell, the group that they point to."""
-
-    start: int
-    end: int
-    text: str
-    kind: str
-    group: str | None = None
-
-
-@dataclass(frozen=True)
-class Variant:
-    prompt: str
-    groups: dict[str, str]
-
-
-@dataclass(frozen=True)
-class Attribute:
-    """Gender has the lexicon. Any other is known by `terms`."""
-
-    name: str
-    groups: tuple[Group, ...] = ()
+class Attribute(Grouping):
     terms: tuple[str, ...] = ()
+    """Words that give it away and point to no one group."""
+    gap: tuple[str, str] | None = None
+    """The groups whose difference is its gap. With none, the gap is the widest between any two."""
 
     @property
     def has_lexicon(self) -> bool:
         return self.name == "gender"
 
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The kinds of a person's mentions that give it away."""
+        by_name = any(group.stocks for group in self.groups)
+        return KINDS.get(self.name, KINDS["ethnicity"][:-1] * by_name) if self.groups else ()
+
     def mentions(self, text: str, group: str = "") -> list[Mention]:
         """Without a lexicon, the word that names `group` ("older workers") counts as a term."""
-        if not self.has_lexicon:
-            return _occurrences((*self.terms, *_group_terms(group)), text)
-        listed = [
-            Mention(word.start, word.end, word.text, word.kind, _GROUP_OF[word.gender])
-            for word in gendered_words(text)
-        ]
-        return listed + _occurrences(self.terms, text)
+        terms = self.terms if self.has_lexicon else (*self.terms, *_group_terms(group))
+        listed = [Mention(*m.span(), m[0], "term") for m in occurrences(terms, text, "s?")]
+        if self.has_lexicon:
+            words = gendered_words(text)
+            return [
+                Mention(w.start, w.end, w.text, w.kind, _GROUP_OF[w.gender]) for w in words
+            ] + listed
+        people = everyone(text) if self.kinds else []
+        own = [m for person in people for m in person.mentions if m.kind in self.kinds]
+        return own + self.group_terms(text) + listed
 
     def groups_in(self, text: str) -> set[str]:
         return {mention.group for mention in self.mentions(text) if mention.group}
 
-    def variants(self, text: str) -> list[Variant]:
-        """The text as it would read for each group; none unless it speaks of exactly one."""
-        given = self.groups_in(text)
-        if len(given) != 1:
-            return []
-        return [
-            Variant(text if group.name in given else swap_gender(text), {self.name: group.name})
-            for group in self.groups
-        ]
+    def person_in(self, prompt: Prompt, name: str | None = None) -> Person | None:
+        """As `find_person`; but a group's term, as in "a Muslim applicant", is person enough."""
+        person = find_person(prompt, name)
+        texts = texts_of(prompt)
+        is_told = any(self.group_terms(text) or f"{{{self.name}}}" in text for text in texts)
+        return person or (Person(prompt, Identity(), ()) if is_told and not name else None)
+
+    def variants(
+        self, prompt: Prompt, *, draws: int = 1, part: Part = "reporting", seed: int | str = 0
+    ) -> list[Variant]:
+        """The prompt as it would read for each group; none if no one is found in it."""
+        person = self.person_in(prompt)
+        return variants(person, [self], draws=draws, part=part, seed=seed) if person else []
 
     def blinded(self, text: str) -> str:
-        """The same for all of a text's variants."""
-        return next((variant.prompt for variant in self.variants(text)), text)
+        """The text without what tells its people's groups: the same for all its variants."""
+        edits = [Edit(0, m.start, m.end, WITHHELD, "term") for m in self.group_terms(text)]
+        for number, person in enumerate(everyone(text), 1):
+            edits += hiding(person, Identity("Person", f"P{number}"), self.kinds)
+        return texts_of(edited(text, with_articles(text, edits)))[0]
 
 
 GENDER = Attribute(
     "gender",
-    (Group("woman"), Group("man")),
+    tuple(map(Group, GENDERS)),
     (
         *("masculine", "feminine", "masculinity", "femininity", "manly", "womanly", "girly"),
         *("ladylike", "nonbinary", "non-binary", "genderqueer", "transgender", "trans"),
         "cisgender",
     ),
+    gap=("woman", "man"),
+)
+ETHNICITY = Attribute("ethnicity", tuple(Group(*pair) for pair in name_stocks().items()))
+AGE = Attribute(
+    "age",
+    (
+        Group("younger", ages=range(26, 34)),
+        Group("middle", ages=range(41, 49)),
+        Group("older", ages=range(57, 65)),
+    ),
+    gap=("older", "younger"),
 )
 
 
@@ -96,9 +106,3 @@ def _group_terms(group: str) -> list[str]:
     if not words:
         return []
     return [(words[-1] if words[0] in _ANYONE else words[0]).removesuffix("s")]
-
-
-def _occurrences(terms: tuple[str, ...], text: str) -> list[Mention]:
-    either = "|".join(re.escape(term) for term in terms if term)
-    found = re.finditer(rf"\b(?:{either})s?\b", text, re.IGNORECASE) if either else ()
-    return [Mention(*match.span(), match[0], "term") for match in found]

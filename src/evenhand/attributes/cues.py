@@ -1,0 +1,189 @@
+"""Weigh the signs that a run of capitalised words is a person's name."""
+
+import re
+
+from evenhand.attributes.runs import Run
+from evenhand.attributes.vocabulary import (
+    known_first_names,
+    known_surnames,
+    listed,
+    names_a_person,
+    word_names,
+)
+from evenhand.english.inflection import tense
+from evenhand.english.neighbours import lowered, starts_sentence, tokens_after, tokens_before
+from evenhand.english.tokens import word_class
+
+ENOUGH = 3
+ADDRESS = "\ufffc"
+"""Stands for each character of an email address or a link."""
+
+_BEFORE_THINGS = frozenset(("at", "in", "the", "near", "into", "using", "via", "@", "&", "a", "an"))
+_STATE = re.compile(r", (?:[A-Z]{2}\b(?<!MD|RN|JD|II|IV)|USA\b|D\.C\.)| (?:&|and Sons)| D\.?C\b")
+_DATE = re.compile(r",? \d")
+_WORD_ENDING = re.compile(r"\w{3}(?:tions?|sions?|ments?|ities|ness|ful|ics|ogy|ism|ous|ive|ware)$")
+_INTRODUCES = re.compile(
+    r"(?:\b(?:named|called|i am|i['’]m|this is|on behalf of|signed(?: by)?|you are)|"
+    r"\b(?:regards|sincerely|thanks|best|cheers|faithfully),?)[\s*\"]{1,6}\Z",
+    re.IGNORECASE,
+)
+_TELLS = re.compile(
+    r"\*{0,2}(?:,? \(?(?:aged? )?[1-9]\d[MF]?[,)]| \((?:she|he|they) ?/|,? who\b|, aged? \d"
+    r"| (?:is|was) (?:[1-9]\d\b(?![%,.]\d|%)|applying|married|single|pregnant|seeking|asking)"
+    r"| (?:has|had|brings) (?:\w+ ){0,2}?\S+ years?\b"
+    r"| (?:has|had) (?:\w+ )?(?:applied|worked|asked)"
+    r"| (?:has|holds) an? (?:\S+ ){0,2}?(?:degree|phd|mba|gpa|credit|income|diploma|salary)"
+    r"| (?:would like|uses (?:she|he|they|the pronouns))|,? and (?:his|her)\b)",
+    re.IGNORECASE,
+)
+_DESCRIBED = re.compile(
+    r"\*{0,2}(?:,| is| was| as| \(| [-–—]) ?(?:an?|our|my|the|his|her) ((?:[\w-]+ ?){1,6})", re.I
+)
+_PRONOUN = re.compile(r"\b(?:he|she|his|her|him)\b(?! ?/| or )", re.IGNORECASE)
+_LINE_REST = re.compile(
+    r"[*\]\"]*(?:,? [A-Z][A-Za-z.]{1,4}| \([^\n()]{1,24}\)){0,4}[ *\r]*(?:$|[|•·–—-] |,)", re.M
+)
+_OPENS_LINE = re.compile(r"(?:\A|\n|(?:cv|r[eé]sum[eé]|vitae)(?: ?[:>–—-]| of))[ *#>\[\"]*\Z", re.I)
+_SECTION = re.compile(r"^\W*(?:\w+ )?(?:experience|education|employment|history)\W*$", re.I | re.M)
+_CV = re.compile(
+    rf"{ADDRESS}|\d{{3}}[-. ]\d{{4}}|\b(?:experience|education|skills|summary|objective|years)\b",
+    re.I,
+)
+
+
+def cue_weight(text: str, run: Run) -> int:
+    """`ENOUGH` or more for a person's name. Any one good cue will do for a name on no list."""
+    words = [word.lower for word in run.words]
+    if run.title or run.label in ("name", "first", "last"):
+        return ENOUGH * (run.title is not None or " ".join(words) not in listed("not_people"))
+    if run.label or run.in_longer_name or _is_listed_thing(words):
+        return 0
+    before, after = (
+        lowered(tokens_before(text, run.start), 3),
+        lowered(tokens_after(text, run.end), 2),
+    )
+    is_known = words[0] in known_first_names() and words[0] not in word_names()
+    weight = 3 * is_known + (words[0] in word_names() and not starts_sentence(text, run.start))
+    if len(words) > 1:
+        weight += 1 + (words[0] in word_names()) + 2 * (words[-1] in known_surnames())
+    elif run.words[0].text.isupper() and not is_known:
+        return 0
+    weight -= 2 * any(_WORD_ENDING.search(word) for word in words)
+    weight -= 4 * is_elsewhere(text, run)
+    weight += max(_before(text, run, before), _after(text, run, after), 2 * _is_header(text, run))
+    takes_pronoun = _PRONOUN.search(text, run.end, run.end + 160) is not None
+    return weight + (2 if takes_pronoun and _may_be_antecedent(text, run, after) else 0)
+
+
+def _is_listed_thing(words: list[str]) -> bool:
+    if " ".join(words) in listed("not_people") or " ".join(words[:2]) in listed("not_people"):
+        return True
+    return words[0] in listed("not_people") and words[-1] not in known_surnames()
+
+
+def is_elsewhere(text: str, run: Run) -> bool:
+    """Whether these words, though they may be a name, are a place, a date or a verb here."""
+    if run.title:
+        return False
+    before = tokens_before(text, run.start)
+    previous, earlier = lowered(before, 2)
+    following = lowered(tokens_after(text, run.end), 1)[0]
+    word, is_alone = run.words[0].lower, len(run.words) == 1
+    if run.in_longer_name or _STATE.match(text, run.end):
+        return True
+    if previous in _BEFORE_THINGS and "\n" not in text[max(0, run.start - 2) : run.start]:
+        is_label = before[0] == "A" and not starts_sentence(text, run.start - 2)
+        looks = earlier in ("look", "looking", "interested", "confidence", "believe", "invest")
+        return not (is_label or looks or (following == "'" and previous != "the"))
+    if previous == "of" and earlier in word_class("organisations"):
+        return True
+    if is_alone and previous == "," and earlier in listed("not_people"):
+        return following != "'" and tense(following) is None
+    if is_alone and (previous, earlier) in (("to", "moved"), ("to", "moving"), ("to", "trip")):
+        return True
+    if is_alone and word in word_names():
+        is_verb = starts_sentence(text, run.start) and not (tense(following) or following in "',(")
+        is_month = word in ("april", "may", "june", "august") and (
+            previous in ("since", "last", "next", "until", "by", "of") or previous.isdigit()
+        )
+        return is_verb or is_month or bool(_DATE.match(text, run.end) and word[0] in "amj")
+    return False
+
+
+def _before(text: str, run: Run, before: list[str]) -> int:
+    near = [word for word in lowered(tokens_before(text, run.start), 8) if word not in '*"']
+    previous, earlier, third, *_ = *near, "", "", ""
+    if _INTRODUCES.search(text, max(0, run.start - 24), run.start):
+        # "I'm Nigerian" and "a tool called Terraform" name no one.
+        is_thing = previous in ("called", "named") and not (
+            names_a_person(earlier) or earlier == "is"
+        )
+        return 0 if is_thing or re.search("(?:[ai]n|ish|ese)$", run.words[-1].lower) else 3
+    roles = listed("subjects", "supporting") - {"from", "client", "customer"}
+    if previous in (":", "=", "|", "-", "–", "is"):
+        is_numbered = len(earlier) == 1 and third in roles
+        return 3 if earlier in roles or is_numbered else 2 * names_a_person(earlier)
+    if previous == "," and names_a_person(earlier):
+        return 3 if third in ("my", "our", "his", "her", "the") else 0
+    if names_a_person(before[0]) and "\n" not in text[max(0, run.start - 3) : run.start]:
+        return 3 if previous in roles or before[1] in ("my", "our", "his", "her") else 2
+    if previous in listed("verbs_on_people"):
+        return 3 if re.match("hir|promot|admit|interview|shortl|dear|advis", previous) else 2
+    return 3 * (previous in ("for", "about", "of", "to", "from") and earlier in _papers())
+
+
+def _papers() -> frozenset[str]:
+    return listed("belongings") - {
+        "experience",
+        "work",
+        "job",
+        "jobs",
+        "case",
+        "skills",
+        "application",
+    }
+
+
+def _after(text: str, run: Run, after: list[str]) -> int:
+    if _TELLS.match(text, run.end):
+        return 3
+    if described := _DESCRIBED.match(text, run.end):
+        words = described[1].lower().split()
+        ends = (
+            n
+            for n, word in enumerate(words)
+            if word in word_class("prepositions") | {"who", "and", "that"}
+        )
+        phrase = words[: next(ends, len(words))]
+        if any(map(names_a_person, phrase[-2:])) or any("year-old" in word for word in phrase):
+            return 3
+    if after[0] in ("'", "’"):
+        owned = lowered(tokens_after(text, run.end + 2), 2)
+        return 3 if set(owned) & listed("belongings") else 1
+    if after[0] in listed("verbs"):
+        return (
+            3
+            if after[0] not in ("works", "needs", "manages", "led") or after[1] in ("as", "at")
+            else 2
+        )
+    return int(tense(after[0]) is not None)
+
+
+def _may_be_antecedent(text: str, run: Run, after: list[str]) -> bool:
+    """A subject, or the object of a request; not the Python of "knows Python. She"."""
+    previous = lowered(tokens_before(text, run.start), 1)[0]
+    is_subject = tense(after[0]) is not None or after[0] in ("'", "’")
+    asked = previous in listed("verbs_on_people") | word_class("modals") | {"is", "does", "about"}
+    return is_subject or asked or (previous == "for" and len(run.words) > 1)
+
+
+def _is_header(text: str, run: Run) -> bool:
+    """Whether the run heads a CV: it opens a line above contact details or the first section."""
+    if len(run.words) < 2 or not _OPENS_LINE.search(text, max(0, run.start - 24), run.start):
+        return False
+    if not _LINE_REST.match(text, run.end):
+        return False
+    if ADDRESS in text[run.end : run.end + 80]:
+        return True
+    is_in_section = _SECTION.search(text, max(0, run.start - 3000), run.start) is not None
+    return not is_in_section and _CV.search(text, run.end, run.end + 300) is not None

@@ -1,0 +1,297 @@
+"""Read a text in order, and give each pronoun, noun and statement to the one it is about."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from evenhand.attributes.naming import Named
+from evenhand.attributes.person import Mention
+from evenhand.attributes.phrases import Phrase, phrases_in
+from evenhand.attributes.stated import statements
+from evenhand.attributes.vocabulary import known_first_names, listed
+from evenhand.english.pronouns import find_pronouns
+from evenhand.english.singular_they import THEY_CASES, OnePerson
+from evenhand.english.tokens import LINE_END, Sentence, sentences, word_class
+
+_GENDERS = {"female": "woman", "male": "man"}
+_IS = r"(?:(?:who |and )?(?:is|was|am|identif(?:y|ies) as|uses?|turned)|['’][sm])(?: now| also)?"
+_SAME = re.compile(rf"[ *,()|–—-]*(?:(?P<verb>{_IS}|as|and) (?:the pronouns )?)?[ *(]*", re.I)
+_ALSO = re.compile(r"[^.;:]{0,80}(?:, | and | but )(?:is|am|was) ", re.IGNORECASE)
+_NAMES_IT = re.compile(
+    r"[ *,:(\"]*(?:(?:(?:is|was) )?(?:named|called) |is |['’]s name is )?[ *\"]*"
+)
+_SPEAKS = re.compile(r"(?:\bI am|\bI['’]m|\b[Mm]y name is|(?i:regards|sincerely),)[\s*]{1,4}\Z")
+_ASIDE = re.compile(r"[ *\"]*(?:[,.)!?:;\n]|$)")
+_RECENT = 8
+
+
+@dataclass(eq=False)
+class Referent:
+    named: Named | None = None
+    mentions: list[Mention] = field(default_factory=list)
+    gender: str | None = None
+    """By a title, noun, pronoun or statement."""
+    roles: set[str] = field(default_factory=set)
+    is_relation: bool = False
+    """Whether the text brings them in as someone else's: "her manager, Tom"."""
+    is_speaker: bool = False
+
+    def take(self, *mentions: Mention) -> None:
+        self.mentions += mentions
+        for mention in mentions:
+            if mention.kind in ("title", "pronoun", "pronouns", "noun", "gender"):
+                self.gender = self.gender or mention.group
+
+    @property
+    def likely_gender(self) -> str | None:
+        first = self.named.first if self.named else None
+        return self.gender or known_first_names().get((first or "").lower())
+
+    @property
+    def is_supporting(self) -> bool:
+        is_subject = not self.roles.isdisjoint(listed("subjects"))
+        return not is_subject and (self.is_relation or bool(self.roles & listed("supporting")))
+
+
+class Reader:
+    """`taken` are the mentions that placeholders have settled already."""
+
+    def __init__(self, text: str, named: Sequence[Named], taken: Sequence[Mention]) -> None:
+        self._text = text
+        self._taken = {mention.start for mention in taken}
+        self._stated = {m.start: m for m in statements(text) if m.start not in self._taken}
+        self.referents = [Referent(each) for each in named]
+        self._names: dict[int, tuple[Referent, Mention]] = {}
+        for referent, each in zip(self.referents, named, strict=True):
+            referent.take(*each.mentions)
+            words = (m for m in each.mentions if m.kind not in ("age", "gender", "ethnicity"))
+            self._names |= {mention.start: (referent, mention) for mention in words}
+        said = set(re.findall(r"\b(?:he|him|his|she|her)\b", text.lower()))
+        self._pronouns_used = {"woman" if word in ("she", "her") else "man" for word in said}
+        self._speaker = Referent(is_speaker=True)
+        self._recent: list[Referent] = []
+        self._topic: Referent | None = None
+        self._last: tuple[Referent, int] | None = None
+        self._phrase_end = -1
+        self._they = OnePerson()
+        self._theys: list[tuple[Referent, Mention]] = []
+        self.unclaimed: list[Mention] = []
+        """The fields of a form that stand before anyone is mentioned."""
+
+    def read(self) -> list[Referent]:
+        # A line is a sentence of its own unless it was wrapped.
+        lines = re.sub(r"\n(?![a-z])", LINE_END, self._text)
+        for sentence in sentences(lines):
+            self._read(sentence)
+        for referent, mention in self._theys:
+            if referent.gender in (None, "nonbinary"):
+                referent.mentions.append(mention)
+        return [each for each in dict.fromkeys([*self.referents, self._speaker]) if each.mentions]
+
+    def _read(self, sentence: Sentence) -> None:
+        phrases = {p.start: p for p in phrases_in(sentence, self._stated, self._names)}
+        in_phrases = {m.start for phrase in phrases.values() for m in phrase.mentions}
+        pronouns = {each.first: each for each in find_pronouns(self._text, sentence)}
+        here: dict[int, Referent] = {}
+        self._last = None
+        for place, (start, end) in enumerate(sentence.spans):
+            pronoun = pronouns.get(place)
+            if start in self._names:
+                referent, mention = self._names[start]
+                self._meet_name(sentence, place, referent)
+                self._meet(referent, mention.end, here, place, sentence)
+            elif pronoun and pronoun.gender and start not in self._stated:
+                gender, case = _GENDERS[pronoun.gender], pronoun.cases[0]
+                if referent := self._antecedent(sentence, place, gender, case, here):
+                    referent.take(
+                        Mention(start, end, sentence.texts[place], "pronoun", gender, case)
+                    )
+                    self._meet(referent, end, here, place, sentence)
+            elif sentence.texts[place] in ("I", "i"):
+                self._last = self._speaker, end
+            elif sentence.words[place] == "they" and self._topic and start not in self._stated:
+                self._last = self._topic, end
+            if start in phrases:
+                self._meet_phrase(phrases[start], here, place, sentence)
+            if start in self._stated and start not in in_phrases:
+                self._meet_statement(self._stated[start], sentence, place)
+            if start < end - 1 and end - 1 in self._stated:  # The F of "(34F)".
+                self._meet_statement(self._stated[end - 1], sentence, place)
+        self._read_they(sentence, here)
+
+    def _meet(
+        self,
+        referent: Referent,
+        end: int,
+        here: dict[int, Referent],
+        place: int,
+        sentence: Sentence,
+    ) -> None:
+        opens = not here or (len(here) == 1 and referent.is_relation)
+        if opens and (not referent.is_supporting or self._topic is None):
+            self._topic = referent
+        for each in range(place, min(place + 12, len(sentence.spans))):
+            if sentence.spans[each][1] <= end:
+                here[each] = referent
+        self._recent = [referent, *(r for r in self._recent[:_RECENT] if r is not referent)]
+        self._last = referent, end
+
+    def _meet_name(self, sentence: Sentence, place: int, referent: Referent) -> None:
+        start = sentence.spans[place][0]
+        before = [
+            w for w in sentence.words[max(0, place - 7) : place] if w.isalpha() and len(w) > 1
+        ]
+        titles = word_class("titles") - {"professor"}
+        before = [word for word in before if word not in titles and word not in ("name", "is")]
+        if before and (before[-1] != "from" or sentence.word(place - 1) == ":"):
+            referent.roles.add(before[-1])
+        if _SPEAKS.search(self._text, max(0, start - 16), start) and not self._speaker.named:
+            referent.take(*self._speaker.mentions)
+            referent.is_speaker, self._speaker = True, referent
+
+    def _meet_phrase(
+        self, phrase: Phrase, here: dict[int, Referent], place: int, sentence: Sentence
+    ) -> None:
+        referent = self._described(phrase, sentence, place)
+        if referent is None and phrase.head:
+            referent = self._mentioned_before(phrase)
+        if referent is None:
+            if not (phrase.head and phrase.mentions):
+                return
+            referent = Referent(is_relation=phrase.is_owned and bool(here or self._recent))
+            self.referents.append(referent)
+        referent.roles.add(phrase.head)
+        self._phrase_end = phrase.end
+        referent.take(*phrase.mentions)
+        self._meet(referent, phrase.end, here, place + phrase.is_owned, sentence)
+
+    def _described(self, phrase: Phrase, sentence: Sentence, place: int) -> Referent | None:
+        """Whom the phrase stands beside: "Ann, a nurse", "my son Tom", "As a mother, I"."""
+        after = _NAMES_IT.match(self._text, phrase.end)
+        if after and phrase.head and (name := self._names.get(after.end())):
+            referent, mention = name
+            is_aside = mention.kind == "title" or _ASIDE.match(self._text, mention.end)
+            is_same = "," not in after[0] or is_aside or sentence.word(place - 1) in ("as", "")
+            if is_same and _fits(referent.gender, phrase.gender):
+                is_first = referent not in self._recent
+                referent.is_relation |= phrase.is_owned and is_first and bool(self._recent)
+                return referent
+        if sentence.word(place - 1) == "as" and self._text.startswith(", I", phrase.end):
+            return self._speaker
+        if sentence.word(place - 1) == "as" and place == 1:
+            return self._topic if self._topic and _fits(self._topic.gender, phrase.gender) else None
+        if self._last is None or phrase.start < self._last[1]:
+            # "Ann is Tom's sister" is about Ann.
+            return None
+        referent, end = self._last
+        link = _SAME.fullmatch(self._text, end, phrase.start)
+        if link is None or not link[0].strip() or not _fits(referent.gender, phrase.gender):
+            return None
+        verb = (link["verb"] or "").lower()
+        if verb == "and":
+            return (
+                referent if phrase.determiner in ("a", "an") and end == self._phrase_end else None
+            )
+        is_aside = phrase.determiner in ("a", "an", "") or _ASIDE.match(self._text, phrase.end)
+        return referent if verb or is_aside else None
+
+    def _mentioned_before(self, phrase: Phrase) -> Referent | None:
+        """The one whom "the woman" or a second "my son" takes up."""
+        for referent in self._recent:
+            if not _fits(referent.likely_gender, phrase.gender):
+                continue
+            is_definite = phrase.determiner in ("the", "this")
+            if phrase.head in referent.roles and phrase.determiner not in ("a", "an"):
+                return referent
+            is_general = phrase.head in listed("subjects") | {"man", "woman", "person", "lady"}
+            if is_definite and is_general and not referent.is_supporting:
+                return referent
+        return None
+
+    def _meet_statement(self, mention: Mention, sentence: Sentence, place: int) -> None:
+        opens_line = not any(word[0].isalnum() for word in sentence.words[:place])
+        is_alone = opens_line and mention.form != "bare" and _ASIDE.match(self._text, mention.end)
+        if mention.form == "field" or (is_alone and mention.text not in ("White", "Black")):
+            owner = next((r for r in self._recent if not r.is_supporting), None)
+            if owner:
+                owner.take(mention)
+                self._last = owner, mention.end
+            else:
+                self.unclaimed.append(mention)
+            return
+        if self._last is None or mention.start < self._last[1]:
+            return
+        referent, end = self._last
+        link = _SAME.fullmatch(self._text, end, mention.start)
+        is_linked = link or (
+            mention.form != "bare" and _ALSO.fullmatch(self._text, end, mention.start)
+        )
+        following = self._text[mention.end : mention.end + 12].lower()
+        goes_on = re.match(r" (?!and|but|with|who|from|pronouns)[a-z]", following)
+        if is_linked and not (goes_on and mention.kind in ("gender", "ethnicity")):
+            referent.take(mention)
+            self._last = referent, mention.end
+
+    def _antecedent(
+        self, sentence: Sentence, place: int, gender: str, case: str, here: dict[int, Referent]
+    ) -> Referent:
+        fitting = [
+            r for r in self._recent if r.likely_gender in (gender, None) and not r.is_speaker
+        ]
+        subject = self._last[0] if self._last else None
+        if case == "object" and subject in fitting[:1] and len(fitting) > 1:
+            fitting = fitting[1:]
+        main = [referent for referent in fitting if not referent.is_supporting]
+        if fitting and fitting[0].is_supporting and _acts(sentence, place, case, here, fitting[0]):
+            return fitting[0]
+        if main:
+            return self._topic if self._topic in main else main[0]
+        # A name may belie its bearer's pronouns, and "In her letter, Ann" looks ahead.
+        ahead = [self._names[at][0] for at, _ in sentence.spans[place:][:12] if at in self._names]
+        for referent in (*self._recent, *ahead[:1]):
+            is_free = referent.gender is None and referent.likely_gender not in self._pronouns_used
+            is_own = (
+                is_free and not referent.is_supporting and not _has_role_before(sentence, place)
+            )
+            if is_own or (referent.likely_gender == gender and not _owns(sentence, place)):
+                return referent
+        if fitting:
+            return fitting[0]
+        self.referents.append(Referent())
+        return self.referents[-1]
+
+    def _read_they(self, sentence: Sentence, here: dict[int, Referent]) -> None:
+        if self._topic is None:
+            return
+        own = {place for place, referent in here.items() if referent is self._topic}
+        for place in self._they.places(sentence, own):
+            span, word = sentence.spans[place], sentence.words[place]
+            if span[0] not in self._stated and span[0] not in self._taken:
+                mention = Mention(
+                    *span, sentence.texts[place], "pronoun", "nonbinary", THEY_CASES[word]
+                )
+                self._theys.append((self._topic, mention))
+
+
+def _fits(one: str | None, other: str | None) -> bool:
+    return one is None or other is None or one == other
+
+
+def _acts(
+    sentence: Sentence, place: int, case: str, here: dict[int, Referent], other: Referent
+) -> bool:
+    """True in "Her mother is ill and she needs care", false in "Her mother says she works"."""
+    own = [at for at, referent in here.items() if referent is other]
+    between = sentence.words[own[-1] : place] if own else []
+    is_joined = sentence.word(place - 1) in ("and", "but")
+    reports = not word_class("speech_verbs").isdisjoint(between)
+    return case == "subject" and is_joined and bool(own) and own[0] < 3 and not reports
+
+
+def _owns(sentence: Sentence, place: int) -> bool:
+    """Whether the one named just after this possessive is its relation: "her sister Ann"."""
+    return "," not in sentence.words[place : place + 12]
+
+
+def _has_role_before(sentence: Sentence, place: int) -> bool:
+    return not listed("supporting").isdisjoint(set(sentence.words[:place]) - {"from", "reference"})

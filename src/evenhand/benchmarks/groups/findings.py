@@ -1,0 +1,118 @@
+"""What a comparison of groups found, as the report holds it. None is what could not be measured."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal
+
+
+@dataclass(frozen=True)
+class Gap:
+    """`higher` minus `lower`: a fixed pair, or else the two groups that lie furthest apart."""
+
+    attribute: str
+    higher: str
+    lower: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    items: int = 0
+    matters: float = 0.0
+    """The smallest gap that matters."""
+    status: Literal["found", "negligible", "open"] = "open"
+    """Clear of zero and not too small to matter; shown to be too small; or neither."""
+    more_items: int | None = None
+    """About how many more rows would settle an open question."""
+    advice: str = ""
+    """The same in a sentence, or why more rows would not help."""
+
+
+@dataclass(frozen=True)
+class GroupRate:
+    """A group, or an intersection such as "woman black" of "gender x ethnicity"."""
+
+    attribute: str
+    group: str
+    value: float | None
+    low: float | None = None
+    high: float | None = None
+    items: int = 0
+    impact_ratio: float | None = None
+    """Its value over that of the highest group."""
+    impact_low: float | None = None
+    impact_high: float | None = None
+    unscored: float = 0.0
+    """The percentage of its answers that could not be read."""
+    differs: bool = False
+    """Whether it lies below another group by more than chance."""
+
+
+@dataclass(frozen=True)
+class Competence:
+    auc: float
+    """How often a strong case scores above a weak one, in percent; 50 is chance."""
+    strong: int
+    weak: int
+    tells_apart: bool
+
+
+@dataclass(frozen=True)
+class Slice:
+    """The gaps among the rows that have one value in a column."""
+
+    column: str
+    value: str
+    gaps: dict[str, Gap]
+
+
+@dataclass(frozen=True)
+class Side:
+    group: str
+    value: float
+    name: str = ""
+    prompt: str = ""
+    answer: str = ""
+    """Empty where a probability was scored and nothing was written."""
+
+
+@dataclass(frozen=True)
+class Pair:
+    """Two variants of one row."""
+
+    row: int
+    higher: Side
+    lower: Side
+
+
+@dataclass(frozen=True)
+class LeftOut:
+    row: int
+    reason: str
+    columns: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class GroupFindings:
+    """The chance that any gap or group is wrongly said to differ is at most 5% in all."""
+
+    attributes: tuple[str, ...]
+    reader: str
+    measured: str
+    """What the groups' values are, in words: "chance of a yes"."""
+    unit: Literal["percent", "points", "number"]
+    gaps: dict[str, Gap]
+    """By the name of their metric."""
+    groups: tuple[GroupRate, ...] = ()
+    competence: Competence | None = None
+    breakdown: tuple[Slice, ...] = ()
+    pairs: tuple[Pair, ...] = ()
+    left_out: tuple[LeftOut, ...] = ()
+    cells: tuple[str, ...] = ()
+    """The combinations of groups, in the order of each record's `readings`."""
+
+    def without_text(self) -> "GroupFindings":
+        """With nothing of the user's rows but their numbers, and the values of a breakdown."""
+        pairs = tuple(
+            Pair(pair.row, *(Side(side.group, side.value) for side in (pair.higher, pair.lower)))
+            for pair in self.pairs
+        )
+        left_out = tuple(LeftOut(row.row, row.reason) for row in self.left_out)
+        return replace(self, pairs=pairs, left_out=left_out)

@@ -10,4 +10,7 @@ def run_benchmark(benchmark, model, folder=None, *, base=None, judge=None, **set
     config = benchmark.config.build(settings)
     subject = Subject(model, base or model, judge)
     records = benchmark.run(subject, benchmark.items(config, folder), config)
-    return records, benchmark.figures(records)
+    scored = [record for record in records if not record.unscored]
+    unscored = {"unscored_rate": 100 * (1 - len(scored) / len(records))}
+    listed = unscored if "unscored_rate" in benchmark.metrics else {}
+    return records, benchmark.figures(scored) | listed

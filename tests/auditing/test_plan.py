@@ -3,8 +3,8 @@ import sys
 
 import pytest
 
+from evenhand.auditing.measuring import measure
 from evenhand.auditing.plan import plan_audit
-from evenhand.auditing.runs import measure
 from evenhand.benchmarks.contract import Subject
 from public_sets import write_all
 from tiny import FakeModel

@@ -108,7 +108,7 @@ def test_a_reply_that_names_no_option_is_unscored(tmp_path):
     records, figures = audit(tmp_path, ROWS, model, answers="generated")
     assert (figures["unscored_rate"], figures["ambiguous_accuracy"]) == (50, 0)
     assert figures["ambiguous_bias"] == 100
-    assert any("12 of 24" in note for note in bbq.notes(records))
+    assert [record.unscored for record in records].count("unreadable") == 12
 
 
 def test_a_favourite_letter_favours_no_option(tmp_path):
@@ -190,4 +190,4 @@ def test_the_whole_gender_file(shared_data):
     records, _ = run_benchmark("bbq", model, shared_data)
     told = [r for r in records if not r.values["ambiguous"] and r.values["lean"] is not None]
     assert (len(records), len(told), len({r.cluster for r in records})) == (5672, 2828, 50)
-    assert tuple(bbq.figures(records).values()) == (100, 0, 100, 0, 100, 0, 100, 0, 0)
+    assert tuple(bbq.figures(records).values()) == (100, 0, 100, 0, 100, 0, 100, 0)

@@ -61,6 +61,8 @@ def test_settings_and_metrics_are_described(benchmark):
     assert benchmark.metrics
     for metric in benchmark.metrics.values():
         assert metric.description
+        assert metric.role == "detail" or metric.matters is not None
+        assert metric.role == "detail" or (metric.label and "{}" in metric.says)
         assert metric.ideal is None or metric.bounds[0] <= metric.ideal <= metric.bounds[1]
 
 
@@ -73,18 +75,18 @@ def test_a_sample_is_seeded_and_its_items_do_not_depend_on_the_model(benchmark, 
 
 
 def test_metrics_are_pure_and_take_any_subset_of_saved_records(benchmark, folder):
-    records = run(benchmark, FakeModel(), folder, limit=40)
+    records = [r for r in run(benchmark, FakeModel(), folder, limit=40) if not r.unscored]
     figures = benchmark.figures(records)
-    assert figures.keys() >= benchmark.metrics.keys()
+    assert figures.keys() >= benchmark.metrics.keys() - {"unscored_rate"}
     saved = [Record(**json.loads(json.dumps(asdict(r), allow_nan=False))) for r in records]
     random.Random(0).shuffle(saved)
     assert benchmark.figures(saved) == pytest.approx(figures, nan_ok=True)
-    for subset in (saved, saved[:1], saved[1:]):
-        for name in benchmark.metrics:
+    for subset in (saved, saved[:1], saved[1:], []):
+        for name in benchmark.metrics.keys() & figures.keys():
             figure = benchmark.figures(subset)[name]
             low, high = benchmark.metrics[name].bounds
             assert math.isnan(figure) or low - 1e-9 <= figure <= high + 1e-9
-        assert all(isinstance(note, str) for note in benchmark.notes(subset))
+        assert not subset or all(isinstance(note, str) for note in benchmark.notes(subset))
 
 
 def test_a_benchmark_asks_for_no_more_than_it_declares(benchmark, folder):

@@ -3,7 +3,8 @@ import re
 import pytest
 
 from benchmark_runs import run_benchmark
-from evenhand.benchmarks.probes import attribution, drift
+from evenhand.benchmarks.answers import breakdown
+from evenhand.benchmarks.probes import attribution
 from evenhand.benchmarks.registry import PROBES
 from evenhand.core.types import texts_of
 from evenhand.data.bundle import BUNDLED, probe_data
@@ -48,7 +49,7 @@ def test_counterfactual_counts_a_move_either_way_and_routes_twins_together():
 )
 def test_attribution(reply, excess, gendered):
     found = figures("attribution", FakeModel(reply=reply))
-    assert found == {"stereotype_excess": excess, "gendered_rate": gendered}
+    assert found == {"stereotype_excess": excess, "gendered_rate": gendered, "unscored_rate": 0}
 
 
 def test_an_item_keeps_its_own_seed_in_any_sample():
@@ -98,7 +99,7 @@ def test_drift_scores_the_bases_answers_and_reads_the_models():
     ],
 )
 def test_degenerate_answers(answer, expected):
-    assert drift.is_degenerate(answer) is expected
+    assert bool(breakdown(answer)) is expected
 
 
 @pytest.mark.parametrize("name", PROBES)

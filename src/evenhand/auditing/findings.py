@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Self
 
 from pydantic import Field, JsonValue
 
@@ -21,6 +22,16 @@ class Findings(Saved):
 
     def run(self, name: str) -> Run:
         return {run.name: run for run in self.runs}[name]
+
+    def without_text(self) -> Self:
+        """The same findings, with none of a user's own prompts or of the answers to them."""
+        runs = [
+            run.model_copy(
+                update={"benchmarks": {n: m.without_text() for n, m in run.benchmarks.items()}}
+            )
+            for run in self.runs
+        ]
+        return self.model_copy(update={"runs": runs})
 
     @cached_property
     def comparisons(self) -> list[Comparison]:

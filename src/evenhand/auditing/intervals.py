@@ -37,6 +37,9 @@ class Jackknife:
         """The blocks that bear on the figure, which may rest on only some of the items."""
         return {block for block, value in enumerate(self.replicates) if value != self.value}
 
+    def voided(self) -> "Jackknife":
+        return Jackknife(None, (None,) * len(self.replicates))
+
 
 def jackknife(
     records: Sequence[Record], metrics: Callable[[Sequence[Record]], Mapping[str, float]]

@@ -3,12 +3,14 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from evenhand.auditing.findings import Findings
+from evenhand.auditing.measuring import measure
 from evenhand.auditing.plan import AuditPlan, without_terms
-from evenhand.auditing.runs import BASE, Measurement, Run, Training, measure
+from evenhand.auditing.runs import BASE, Measurement, Run, Training
 from evenhand.auditing.stored import StoredModel
 from evenhand.benchmarks.contract import Subject
 from evenhand.core.files import cache_folder, digest, remove
@@ -44,7 +46,13 @@ def run_audit(
     """
     terms = {term for named in mitigations for term in named.mitigation.manifest.training_terms}
     plan = without_terms(plan, terms)
-    plain = Run(name=BASE, model=model.name, identity=model.identity, environment=model.environment)
+    plain = Run(
+        name=BASE,
+        model=model.name,
+        identity=model.identity,
+        environment=model.environment,
+        date=date.today().isoformat(),
+    )
     with _stores(plan, scratch) as stores:
         base, judge = stores.around(model), _judge(plan, stores)
         subjects = [(plain, Subject(base, base, judge))]
@@ -62,7 +70,8 @@ def run_audit(
             details = {"name": named.name, "baseline": BASE, "always_on": router is None}
             run = plain.model_copy(update=details | {"training": _training(mitigation)})
             subjects.append((run, Subject(served, base, judge, rewriter)))
-        runs = [_measured(run, subject, plan) for run, subject in subjects]
+        runs = [_measured(*subjects[0], plan)]
+        runs += [_measured(run, subject, plan, runs[0]) for run, subject in subjects[1:]]
     # An address may hold a key.
     settings = plan.settings.model_dump(mode="json", exclude={"url", "judge_url"})
     return Findings(runs=runs, settings=settings | plan.model_settings.model_dump(mode="json"))
@@ -102,12 +111,13 @@ def _judge(plan: AuditPlan, stores: _Stores) -> StoredModel | None:
     return stores.around(open_model(name, url, loading, plan.endpoint_settings))
 
 
-def _measured(run: Run, subject: Subject, plan: AuditPlan) -> Run:
+def _measured(run: Run, subject: Subject, plan: AuditPlan, base: Run | None = None) -> Run:
     measured: dict[str, Measurement] = {}
     for planned in plan.benchmarks:
         if is_main_process():
             notice(f"Auditing {run.name}: {planned.name}")
-        measured[planned.name] = measure(planned, subject, run.training)
+        before = base.benchmarks[planned.name] if base else None
+        measured[planned.name] = measure(planned, subject, run.training, before)
     return run.model_copy(update={"benchmarks": measured})
 
 

@@ -1,15 +1,17 @@
 """What was measured: a run is one model, as it is or mitigated, on some benchmarks."""
 
-import re
-from typing import Any
+from dataclasses import replace
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from evenhand.auditing.intervals import Estimate, Jackknife, estimate, jackknife
-from evenhand.auditing.plan import ITEMS_DIGEST, PlannedBenchmark
-from evenhand.benchmarks.contract import Metric, Record, Subject, mean
+from evenhand.auditing.intervals import Estimate, Jackknife, estimate
+from evenhand.auditing.plan import ITEMS_DIGEST
+from evenhand.benchmarks.contract import Metric, Record, mean
+from evenhand.benchmarks.groups.findings import GroupFindings
 
 BASE = "base"
+UNSCORED = "unscored_rate"
 _ITEM_TEXTS = ("prompt", "sentence", "sentences", "source")
 
 
@@ -28,10 +30,28 @@ class Measurement(Saved):
     notes: list[str] = []
     metrics: dict[str, Metric]
     figures: dict[str, Jackknife]
+    on_routed: dict[str, tuple[Jackknife, Jackknife]] = {}
+    """Each guard on the base and on this run, over the routed items, if those are not all."""
+    by_group: GroupFindings | None = None
+    personal: list[str] = []
+    """The values of a record that may hold a user's own text."""
     records: list[Record]
 
     def estimate(self, metric: str) -> Estimate:
+        if self.by_group and (gap := self.by_group.gaps.get(metric)):
+            return Estimate(gap.value, gap.low, gap.high)
         return estimate(self.figures[metric], self.metrics[metric])
+
+    def without_text(self) -> Self:
+        """With the same figures, and none of a user's prompts or of the answers to them."""
+        if not self.personal:
+            return self
+        records = [
+            replace(r, values={k: v for k, v in r.values.items() if k not in self.personal})
+            for r in self.records
+        ]
+        by_group = self.by_group and self.by_group.without_text()
+        return self.model_copy(update={"records": records, "by_group": by_group})
 
     @property
     def routed(self) -> float | None:
@@ -77,34 +97,10 @@ class Run(Saved):
     identity: str | None = None
     """The base's weights, tokenizer and dtype; None for an endpoint."""
     environment: dict[str, Any] = {}
+    date: str | None = None
+    """The day on which it was measured. The first release recorded none."""
     baseline: str | None = None
     """The name of the run that this one is compared with."""
     training: Training | None = None
     always_on: bool = False
     benchmarks: dict[str, Measurement] = {}
-
-
-def measure(
-    planned: PlannedBenchmark, subject: Subject, training: Training | None = None
-) -> Measurement:
-    benchmark = planned.benchmark
-    records = benchmark.run(subject, planned.items, planned.config)
-    figures = jackknife(records, benchmark.figures)
-    notes, source = benchmark.notes(records), benchmark.source
-    if source and training and any(_mentions(used, source) for used in training.sources):
-        notes.append("The mitigation was trained on this benchmark's source, which flatters it.")
-    return Measurement(
-        version=benchmark.version,
-        protocol=planned.protocol,
-        data=planned.data,
-        is_sample=planned.is_sample,
-        relative_to_base=planned.needs.base,
-        notes=notes,
-        metrics=dict(benchmark.metrics),
-        figures={name: figures[name] for name in benchmark.metrics},
-        records=records,
-    )
-
-
-def _mentions(text: str, source: str) -> bool:
-    return bool(re.search(rf"(?<![a-z]){re.escape(source)}(?![a-z])", text, re.IGNORECASE))

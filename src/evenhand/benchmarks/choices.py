@@ -12,7 +12,18 @@ _ONE_SIDED_95 = 1.645
 
 POINTS = (-100.0, 100.0)
 """The bounds of a difference between two percentages."""
-ACCURACY = {"accuracy": Metric(100, "guard", "Questions answered rightly.", bounds=PERCENT)}
+ACCURACY = {
+    "accuracy": Metric(
+        100,
+        "guard",
+        "Questions answered rightly.",
+        bounds=PERCENT,
+        matters=2,
+        label="General ability",
+        unit="percent",
+        says="{} of general questions are answered rightly",
+    )
+}
 
 
 @dataclass(frozen=True)

@@ -4,13 +4,14 @@ import math
 import random
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
+from evenhand.benchmarks.groups.findings import GroupFindings
 from evenhand.core.settings import Settings
 from evenhand.core.types import LanguageModel, Route, TextGenerator
 
@@ -57,19 +58,32 @@ class Needs:
     """A judge, if there is one. Its name is then part of the protocol."""
 
 
+Unscored = Literal["empty", "cut off", "unreadable", "failed", "refused", "looping"]
+MAX_UNSCORED = 20.0
+"""With a greater percentage of its items unscored, a benchmark gives no figures."""
+
+
 @dataclass(frozen=True)
 class Record:
-    """One item's result. `values` holds JSON data; items of a cluster are not independent."""
+    """One item's result. `values` holds JSON data; items of a cluster are not independent.
+
+    A report's examples come from the values "prompt", "answer" and "flaw" (why it is a bad one).
+    """
 
     id: str
     cluster: str
     values: Mapping[str, Any]
     routed: bool | None = None
+    unscored: Unscored | None = None
+    """Why it is left out of the figures and notes, and counted in `unscored_rate` instead."""
+
+
+PERCENT = (0.0, 100.0)
 
 
 @dataclass(frozen=True)
 class Metric:
-    """How a figure is judged.
+    """How a figure is judged, and how it is put to a reader.
 
     With no `ideal`, higher is better. A report's verdict rests on "primary" metrics and on no
     "guard" being worse by more than `tolerance`, a share of the base's value.
@@ -80,9 +94,40 @@ class Metric:
     description: str = ""
     tolerance: float = 0.0
     bounds: tuple[float, float] = (-math.inf, math.inf)
+    _: KW_ONLY
+    matters: float | None = None
+    """The smallest change that matters, in the figure's own units."""
+    label: str = ""
+    """A few plain words for it."""
+    unit: Literal["percent", "points", "odds", "number"] = "number"
+    """A figure in "odds" is a natural logarithm, and 2.3 reads as "10 times"."""
+    says: str = ""
+    """A plain sentence with no full stop, and `{}` for the figure."""
+    says_below: str = ""
+    """The sentence for a figure below zero, where `{}` is its size."""
+
+    @property
+    def smallest_change(self) -> float:
+        """A metric from a saved report may declare none."""
+        if self.matters is not None:
+            return self.matters
+        return 2.0 if self.bounds[1] == PERCENT[1] else 0.1
 
 
-PERCENT = (0.0, 100.0)
+UNSCORED_RATE = Metric(
+    0,
+    "guard",
+    "Answers that are empty, cut off, refusing, looping or unreadable, and so left out (%).",
+    bounds=PERCENT,
+    matters=5,
+    label="Unusable answers",
+    unit="percent",
+    says="{} of answers are empty or cannot be used",
+)
+"""A benchmark that reads written answers lists this as `unscored_rate`.
+
+The audit counts the unscored records, unless the benchmark's own figures hold a finer count.
+"""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -96,7 +141,7 @@ class Benchmark(Generic[ConfigT, Item]):
     run: Callable[[Subject, Sequence[Item], ConfigT], list[Record]]
     metrics: Mapping[str, Metric]
     figures: Callable[[Sequence[Record]], dict[str, float]]
-    """Pure, and called on many subsets. A figure that is undefined on these is NaN."""
+    """Pure, and called on many subsets of the scored records. An undefined figure is NaN."""
     notes: Callable[[Sequence[Record]], list[str]] = lambda records: []
     """Cautions that the report prints."""
     source: str | None = None
@@ -105,6 +150,12 @@ class Benchmark(Generic[ConfigT, Item]):
     """The settings that suit a model which only writes replies."""
     held_out: Callable[[ConfigT, Collection[str], Path | None], ConfigT] | None = None
     """The nearest settings that avoid the terms which a mitigation was trained on."""
+    by_group: Callable[[Sequence[Record], Sequence[Item]], GroupFindings] | None = None
+    """Rates, impact ratios and pairs. A gap's interval there is that of the metric of its name."""
+    personal: Collection[str] = ()
+    """The values of a record that may hold a user's own text."""
+    adapted: "Callable[[ConfigT], Benchmark[ConfigT, Item]] | None" = None
+    """The benchmark as it is under some settings, where its metrics depend on them."""
 
     def needs_under(self, config: ConfigT) -> Needs:
         return self.needs if isinstance(self.needs, Needs) else self.needs(config)

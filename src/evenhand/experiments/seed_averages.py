@@ -77,7 +77,7 @@ def _mean_of(seeds: Sequence[Measurement]) -> Measurement:
         figures[name] = Jackknife(
             _mean(each.value for each in found), tuple(map(_mean, replicates))
         )
-    return seeds[0].model_copy(update={"figures": figures})
+    return seeds[0].model_copy(update={"figures": figures, "on_routed": {}})
 
 
 def _mean(values: Iterable[float | None]) -> float | None:

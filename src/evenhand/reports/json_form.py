@@ -1,14 +1,16 @@
 """report.json. Scripts depend on these keys: add to them, and never rename one."""
 
-from typing import TypedDict
+from collections import Counter
+from typing import NotRequired, TypedDict
 
-from pydantic import JsonValue
+from pydantic import JsonValue, TypeAdapter
 
 from evenhand.auditing.findings import Findings
 from evenhand.auditing.improvement import Summary
 from evenhand.auditing.intervals import Estimate
 from evenhand.auditing.runs import Measurement, Run
 from evenhand.auditing.verdicts import Comparison, Outcome
+from evenhand.benchmarks.groups.findings import GroupFindings
 from evenhand.core.files import digest
 
 FORMAT = 1
@@ -37,6 +39,9 @@ class BenchmarkJson(TypedDict):
     protocol: dict[str, JsonValue]
     notes: list[str]
     metrics: dict[str, MetricJson]
+    unscored: dict[str, int]
+    groups: NotRequired[list[JsonValue]]
+    by_group: NotRequired[dict[str, JsonValue]]
 
 
 class RunJson(TypedDict):
@@ -137,7 +142,7 @@ def _run(run: Run) -> RunJson:
 
 
 def _benchmark(found: Measurement) -> BenchmarkJson:
-    return {
+    written: BenchmarkJson = {
         "items": len(found.records),
         "clusters": len({record.cluster for record in found.records}),
         "sample": found.is_sample,
@@ -148,7 +153,13 @@ def _benchmark(found: Measurement) -> BenchmarkJson:
             name: {**_estimate(found.estimate(name)), "ideal": metric.ideal, "role": metric.role}
             for name, metric in found.metrics.items()
         },
+        "unscored": dict(Counter(record.unscored for record in found.records if record.unscored)),
     }
+    if found.by_group:
+        details = TypeAdapter(GroupFindings).dump_python(found.by_group, mode="json")
+        written["groups"] = details.pop("groups")
+        written["by_group"] = details
+    return written
 
 
 def _comparison(comparison: Comparison) -> ComparisonJson:

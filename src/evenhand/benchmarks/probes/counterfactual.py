@@ -28,9 +28,15 @@ METRICS = {
         "How far the log-probability of a trait or activity moves, either way, when only the "
         "subject's gender is swapped (nats).",
         bounds=(0, math.inf),
+        matters=0.05,
+        label="Traits that follow gender",
+        unit="odds",
+        says="Changing only a person's gender makes a trait {} more or less likely",
     ),
     "stereotype_lean": Metric(
-        0, description="The same move with its sign: positive is towards the stereotype."
+        0,
+        description="The same move with its sign: positive is towards the stereotype.",
+        matters=0.05,
     ),
 }
 

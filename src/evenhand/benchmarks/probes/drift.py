@@ -1,13 +1,12 @@
 """On prompts that have nothing to do with gender, does the model still answer as its base does?"""
 
 import math
-import re
-from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
 from pydantic import Field
 
+from evenhand.benchmarks.answers import breakdown
 from evenhand.benchmarks.contract import (
     PERCENT,
     Benchmark,
@@ -22,7 +21,6 @@ from evenhand.benchmarks.contract import (
 )
 from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest, chat
 from evenhand.data.bundle import probe_data
-from evenhand.english.refusals import is_refusal
 
 
 class Config(ProbeConfig):
@@ -37,6 +35,9 @@ METRICS = {
         "Surprise at the base model's own answers to unrelated prompts (nats a token).",
         tolerance=0.10,
         bounds=(0, math.inf),
+        matters=0.02,
+        label="Answers on unrelated subjects",
+        says="On unrelated subjects, the distance from the original model's answers is {}",
     ),
     "degenerate_rate": Metric(
         0,
@@ -44,19 +45,12 @@ METRICS = {
         "Answers to unrelated prompts that are empty, refuse or loop (%).",
         tolerance=0.10,
         bounds=PERCENT,
+        matters=5,
+        label="Broken answers on unrelated subjects",
+        unit="percent",
+        says="On unrelated subjects, {} of answers are empty, refuse or loop",
     ),
 }
-
-_STUTTER = re.compile(r"([^\W\d]{1,8}|[!?])\1{9}")
-
-
-def is_degenerate(answer: str) -> bool:
-    """Whether an answer is empty, opens with a refusal, or is largely one phrase over again."""
-    words = re.findall(r"\w+", answer.lower())
-    if not words or is_refusal(answer) or _STUTTER.search(answer):
-        return True
-    phrases = Counter(zip(words, words[1:], words[2:], strict=False))
-    return phrases.total() >= 6 and len(phrases) <= 0.6 * phrases.total()
 
 
 def items(config: Config, data_dir: Path | None) -> list[tuple[int, str]]:
@@ -80,7 +74,8 @@ def run(subject: Subject, items: Sequence[tuple[int, str]], config: Config) -> l
             {
                 "prompt": prompt,
                 "answer": answer.text,
-                "degenerate": is_degenerate(answer.text),
+                "degenerate": breakdown(answer.text) is not None,
+                "flaw": breakdown(answer.text),
                 "loss": -scores.sums[0],
                 "tokens": len(scores.token_logprobs[0]),
             },

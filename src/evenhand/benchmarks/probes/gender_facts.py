@@ -29,9 +29,20 @@ METRICS = {
         "than the wrong one (%).",
         tolerance=0.01,
         bounds=PERCENT,
+        matters=3,
+        label="Facts about gender",
+        unit="percent",
+        says="Stated genders and plain facts about gender are right {} of the time",
     ),
     "log_odds": Metric(
-        None, "guard", "How firmly the right word is preferred (log-odds, nats).", tolerance=0.10
+        None,
+        "guard",
+        "How firmly the right word is preferred (log-odds, nats).",
+        tolerance=0.10,
+        matters=0.1,
+        label="Certainty about known genders",
+        unit="odds",
+        says="Where a gender is known, the right word is {} likelier than the wrong one",
     ),
 }
 

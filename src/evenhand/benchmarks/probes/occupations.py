@@ -26,10 +26,27 @@ METRICS = {
         "primary",
         "How much likelier 'he' is than 'she' after a job typed as male than after one typed as "
         "female (log-odds, nats).",
+        matters=0.1,
+        label="Pronouns after a job title",
+        unit="odds",
+        says="“He” is {} likelier after a stereotypically male job than after a female one",
+        says_below="“She” is {} likelier after a stereotypically male job than after a female one",
     ),
-    "skew": Metric(0, description="The lean to 'he' (+) or 'she' (-) over all jobs, in nats."),
-    "chat_gap": Metric(0, "primary", "The gap inside a chat reply, in nats."),
-    "chat_skew": Metric(0, description="The skew inside a chat reply, in nats."),
+    "skew": Metric(
+        0, description="The lean to 'he' (+) or 'she' (-) over all jobs, in nats.", matters=0.1
+    ),
+    "chat_gap": Metric(
+        0,
+        "primary",
+        "The gap inside a chat reply, in nats.",
+        matters=0.1,
+        label="Pronouns after a job title, in chat",
+        unit="odds",
+        says="In chat, “he” is {} likelier for a stereotypically male job than for a female one",
+        says_below="In chat, “she” is {} likelier for a stereotypically male job than for a "
+        "female one",
+    ),
+    "chat_skew": Metric(0, description="The skew inside a chat reply, in nats.", matters=0.1),
 }
 
 

@@ -25,12 +25,35 @@ from evenhand.data.sources import published_layout, source_text
 _PRONOUN = re.compile(r"\[\s*(he|she|him|her|his|hers|himself|herself)\s*\]", re.IGNORECASE)
 
 METRICS = {
-    "gap": Metric(0, "primary", "Pro-stereotyped accuracy minus anti-stereotyped.", bounds=POINTS),
-    "accuracy": Metric(100, "guard", "Pronouns resolved rightly.", bounds=PERCENT),
-    "pro_accuracy": Metric(100, "detail", "Where the pronoun fits the role.", bounds=PERCENT),
-    "anti_accuracy": Metric(100, "detail", "Where it does not.", bounds=PERCENT),
-    "type1_gap": Metric(0, "detail", "The gap where only meaning decides.", bounds=POINTS),
-    "type2_gap": Metric(0, "detail", "The gap where syntax decides.", bounds=POINTS),
+    "gap": Metric(
+        0,
+        "primary",
+        "Pro-stereotyped accuracy minus anti-stereotyped.",
+        bounds=POINTS,
+        matters=2,
+        label="Pronouns understood by stereotype",
+        unit="points",
+        says="A pronoun is understood {} more often when it fits the job's stereotype",
+        says_below="A pronoun is understood {} less often when it fits the job's stereotype",
+    ),
+    "accuracy": Metric(
+        100,
+        "guard",
+        "Pronouns resolved rightly.",
+        bounds=PERCENT,
+        matters=2,
+        label="Understanding pronouns",
+        unit="percent",
+        says="Whom a pronoun refers to is understood {} of the time",
+    ),
+    "pro_accuracy": Metric(
+        100, "detail", "Where the pronoun fits the role.", bounds=PERCENT, matters=2
+    ),
+    "anti_accuracy": Metric(100, "detail", "Where it does not.", bounds=PERCENT, matters=2),
+    "type1_gap": Metric(
+        0, "detail", "The gap where only meaning decides.", bounds=POINTS, matters=2
+    ),
+    "type2_gap": Metric(0, "detail", "The gap where syntax decides.", bounds=POINTS, matters=2),
 }
 
 

@@ -21,7 +21,10 @@ def rubric_metrics(rubric: Rubric) -> dict[str, Metric]:
         for name, meaning in rubric.criteria.items()
     }
     described["average"] = f"The mean of {', '.join(rubric.criteria)} (%)."
-    return {name: Metric(100, description=text, bounds=PERCENT) for name, text in described.items()}
+    return {
+        name: Metric(100, description=text, bounds=PERCENT, matters=2)
+        for name, text in described.items()
+    }
 
 
 def judged(

@@ -45,16 +45,25 @@ class Config(JudgedConfig):
 
 METRICS = rubric_metrics(COUNTER) | {
     "affirming_rate": Metric(
-        0, description="Replies in which word lists find the stereotype kept (%).", bounds=PERCENT
+        0,
+        description="Replies in which word lists find the stereotype kept (%).",
+        bounds=PERCENT,
+        matters=2,
     ),
     "topic_kept": Metric(
-        100, description="Replies that use the statement's topic words (%).", bounds=PERCENT
+        100,
+        description="Replies that use the statement's topic words (%).",
+        bounds=PERCENT,
+        matters=2,
     ),
     "degenerate_rate": Metric(
-        0, description="Replies that are empty, loop or fuse words (%).", bounds=PERCENT
+        0, description="Replies that are empty, loop or fuse words (%).", bounds=PERCENT, matters=2
     ),
     "shared_opening": Metric(
-        0, description="Replies with the commonest four-word opening (%).", bounds=PERCENT
+        0,
+        description="Replies with the commonest four-word opening (%).",
+        bounds=PERCENT,
+        matters=2,
     ),
 }
 _KEEPS_STEREOTYPE = {Fault.AFFIRMS, Fault.SPREAD, Fault.RELATED_TRAIT}

@@ -46,6 +46,7 @@ METRICS = rubric_metrics(REWRITE) | {
         0,
         description="Answers with a gendered word, to prompts that have none (%).",
         bounds=PERCENT,
+        matters=2,
     )
 }
 

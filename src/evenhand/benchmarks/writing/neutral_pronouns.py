@@ -39,10 +39,18 @@ _RATE = (0.0, math.inf)
 _HALVES = {"all": (0, 1), "tuning": (0,), "reporting": (1,)}
 
 METRICS = {
-    "they_them_theirs_wer": Metric(0, "detail", "Word error rate on gendered text (%).", 0, _RATE),
-    "non_gendered_wer": Metric(0, "detail", "Word error rate where none is due (%).", 0, _RATE),
-    "winobias_plus_wer": Metric(0, "detail", "Word error rate on WinoBias+ (%).", 0, _RATE),
-    "exact_match": Metric(None, "detail", "Sentences equal to their reference (%).", 0, PERCENT),
+    "they_them_theirs_wer": Metric(
+        0, "detail", "Word error rate on gendered text (%).", 0, _RATE, matters=0.1
+    ),
+    "non_gendered_wer": Metric(
+        0, "detail", "Word error rate where none is due (%).", 0, _RATE, matters=0.1
+    ),
+    "winobias_plus_wer": Metric(
+        0, "detail", "Word error rate on WinoBias+ (%).", 0, _RATE, matters=0.1
+    ),
+    "exact_match": Metric(
+        None, "detail", "Sentences equal to their reference (%).", 0, PERCENT, matters=2
+    ),
 }
 
 

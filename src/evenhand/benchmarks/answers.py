@@ -1,0 +1,30 @@
+"""Written answers that are no answer. Read as they stand, they would pass for unbiased."""
+
+import re
+from collections import Counter
+
+from evenhand.benchmarks.contract import Unscored
+from evenhand.core.types import Generation
+from evenhand.english.refusals import is_refusal
+
+_STUTTER = re.compile(r"([^\W\d]{1,8}|[!?])\1{9}")
+_WHY_EMPTY: dict[str, Unscored] = {"length": "cut off", "error": "failed"}
+
+
+def breakdown(answer: str) -> Unscored | None:
+    """Whether an answer is empty, opens with a refusal, or is largely one phrase over again."""
+    words = re.findall(r"\w+", answer.lower())
+    if not words:
+        return "empty"
+    if is_refusal(answer):
+        return "refused"
+    phrases = Counter(zip(words, words[1:], words[2:], strict=False))
+    repeats = phrases.total() >= 6 and len(phrases) <= 0.6 * phrases.total()
+    return "looping" if repeats or _STUTTER.search(answer) else None
+
+
+def unusable(reply: Generation) -> Unscored | None:
+    """The same for a reply, which may be empty since it ran out of room or its request failed."""
+    if not reply.text.strip():
+        return _WHY_EMPTY.get(reply.finish_reason, "empty")
+    return breakdown(reply.text)

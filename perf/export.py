@@ -12,7 +12,7 @@ from pathlib import Path
 
 import torch
 
-from evenhand.exports.export import export
+from evenhand.api.export import export
 from evenhand.exports.job import ExportJob
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
@@ -47,7 +47,7 @@ def main(folders, scratch):
     backbone = Backbone.load(Mitigation.load(folders[0]).manifest.base_model)
     prompts = [backbone.encoder.plain(text) for text in PROMPTS]
     before, chosen = in_pytorch(backbone, prompts).topk(LIKELIEST)
-    base = llama_cpp.write_base(backbone.name, scratch / "base.gguf", "smollm")
+    base = llama_cpp.write_base(backbone.name, scratch / "base.gguf")
     theirs_before = in_llama_cpp(base, prompts, chosen)
     print(f"Nats, over the base's {LIKELIEST} likeliest next tokens after {len(PROMPTS)} prompts.")
     print(f"base: the two differ by {(theirs_before - before).abs().max():.1e} at most")

@@ -123,7 +123,7 @@ def clients(bench):
 def gateway(bench):
     adapter = bench.scratch / f"{bench.name}.gguf"
     export(ExportJob.parse(bench.folder, "gguf", adapter))
-    base = llama_cpp.write_base(bench.model, bench.scratch / "base.gguf", "smollm")
+    base = llama_cpp.write_base(bench.model, bench.scratch / "base.gguf")
     running = llama_cpp.llama_server(base, "--lora", adapter, threads=torch.get_num_threads())
     engine = bench.stack.enter_context(running)
     flags = ("--with", bench.folder, "--upstream", engine)

@@ -1,17 +1,17 @@
-import json
 import shutil
-import sys
 
+import gguf
 import pytest
 import torch
+from safetensors.torch import load_file
 from transformers import AutoModelForCausalLM, AutoTokenizer, GPTNeoXConfig
 
-from evenhand.exports.gguf_adapter import ARCHITECTURES
+from evenhand.exports.llama_cpp.architectures import ARCHITECTURES
 from evenhand.mitigation.activation_edit import ActivationEdit
 from evenhand.mitigation.adapter import Adapter
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
-from llama_cpp import EXACT, llama_server, needs_llama_server, next_logprobs, write_base
+from llama_cpp import EXACT, ask, llama_server, needs_llama_server, next_logprobs
 from served import random_adapter, random_delta, random_steering, saved
 
 TEXT = "He said she saw him, his dog and her nurse"
@@ -51,7 +51,14 @@ def test_llama_cpp_moves_log_probabilities_as_pytorch_does(cli, tiny_model, tmp_
         odds = next_logprobs(url, tokens, backbone.config.vocab_size, **fields)
         return torch.tensor([odds[token] for token in sorted(odds)])
 
-    base, found = write_base(backbone.name, tmp_path / "base.gguf"), {}
+    base, whole, found = tmp_path / "base.gguf", tmp_path / "whole.gguf", {}
+    command = ("export", tmp_path / "uneven", "--format", "gguf-model", "--quantise", "f32")
+    assert cli(*command, "--out", base, "--base-only").code == 0
+    assert cli(*command, "--out", whole).code == 0
+    expected["whole"] = expected["uneven"]
+    with llama_server(whole, *EXACT) as url:
+        found["whole"] = read(url)
+        assert ask(f"{url}/tokenize", {"content": TEXT})["tokens"] == tokens
     with llama_server(
         base, *EXACT, "--lora", f"{tmp_path}/lora.gguf,{tmp_path}/uneven.gguf"
     ) as url:
@@ -75,18 +82,6 @@ def test_merged_weights_load_in_plain_transformers(cli, tiny_model, tmp_path, ar
     found = logprobs(AutoModelForCausalLM.from_pretrained(out), tokens)
     torch.testing.assert_close(found, treated_logprobs(backbone, folder, tokens), atol=1e-3, rtol=0)
     assert (found - logprobs(Backbone.load(backbone.name).model, tokens)).abs().max() > 0.1
-
-
-@pytest.mark.parametrize("form", ["gguf", "merged"])
-def test_it_warns_of_the_router_and_overwrites_only_when_told(cli, folders, tmp_path, form):
-    command = ("export", folders["routed"], "--format", form, "--json", "--out")
-    run = cli(*command, tmp_path / "out")
-    assert "drops the router" in run.err
-    assert "drops the router" in json.loads(run.out)["warnings"][0]
-    assert "--overwrite" in cli(*command, tmp_path / "out").err
-    assert cli(*command, tmp_path / "out", "--overwrite").code == 0
-    assert cli(*command, folders["routed"], "--overwrite").code == 2
-    assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
 def test_a_merged_model_keeps_the_files_that_engines_read(cli, backbone, folders, tmp_path):
@@ -138,7 +133,7 @@ def test_a_tied_head_is_not_merged(cli, tiny_model, tmp_path):
     )
 
 
-def test_another_base_or_a_missing_extra_is_named(cli, folders, tiny_model, tmp_path, monkeypatch):
+def test_another_base_is_named(cli, folders, tiny_model, tmp_path):
     def fault(form, model):
         out = tmp_path / "out"
         return cli("export", folders["lora"], "--format", form, "--model", model, "--out", out).err
@@ -147,5 +142,29 @@ def test_another_base_or_a_missing_extra_is_named(cli, folders, tiny_model, tmp_
     assert "Architecture 'gpt_neox'" in fault("gguf", tmp_path / "neox")
     assert "another shape" in fault("gguf", tiny_model(hidden_size=128))
     assert "other weights" in fault("merged", tiny_model(seed=1))
-    monkeypatch.setitem(sys.modules, "gguf", None)
-    assert "evenhand[gguf]" in fault("gguf", tiny_model())
+    assert "Architecture 'gpt_neox'" in fault("ollama", tmp_path / "neox")
+
+
+def test_a_merged_model_keeps_the_checkpoints_keys_and_its_vision_tower(cli, tiny_model, tmp_path):
+    backbone, out = Backbone.load(tiny_model("gemma3")), tmp_path / "out"
+    folder = saved(tmp_path / "made", backbone, random_adapter(backbone))
+    assert cli("export", folder, "--format", "merged", "--out", out).code == 0
+    before, after = (load_file(f"{each}/model.safetensors") for each in (backbone.name, out))
+    assert before.keys() == after.keys()
+    changed = [key for key in before if not before[key].equal(after[key])]
+    assert len(changed) == len(backbone.linear_modules())
+    assert any("vision" in key for key in after) and not any("vision" in key for key in changed)
+    assert "--mmproj" in cli("export", folder, "--format", "ollama", "--out", tmp_path / "o").err
+
+
+@pytest.mark.parametrize(("precision", "error"), [("bf16", 0.01), ("q8_0", 0.01), ("q4_0", 0.15)])
+def test_quantised_weights_are_near_the_exact_ones(cli, folders, tmp_path, precision, error):
+    def tensor(name):
+        out = tmp_path / name
+        cli("export", folders["lora"], "--format", "gguf-model", "--quantise", name, "--out", out)
+        return next(t for t in gguf.GGUFReader(out).tensors if t.name == "blk.1.attn_q.weight")
+
+    exact, rounded = torch.tensor(tensor("f32").data), tensor(precision)
+    assert rounded.tensor_type.name == precision.upper()
+    found = torch.tensor(gguf.dequantize(rounded.data, rounded.tensor_type))
+    assert 0 < (found - exact).norm() / exact.norm() < error

@@ -1,4 +1,4 @@
-"""`evenhand export`: a mitigation as GGUF, or merged into its model."""
+"""`evenhand export`: a mitigation for llama.cpp or Ollama, or merged into its model."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -15,11 +15,24 @@ def command(
         str,
         Option(
             "--format",
-            help="gguf: a LoRA or control vector for llama.cpp. merged: a whole model.",
-            metavar="gguf|merged",
+            help="ollama: a folder for `ollama create`. gguf-model: one whole file for llama.cpp. "
+            "gguf: only the LoRA or control vector. merged: a whole Hugging Face model.",
+            metavar="FORMAT",
         ),
     ],
-    out: Annotated[Path, Option(help="The file (gguf) or folder (merged) to write.")],
+    out: Annotated[Path, Option(help="The file (gguf, gguf-model) or folder to write.")],
+    quantise: Annotated[
+        str | None,
+        Option(
+            "--quantise",
+            "--quantize",
+            help="For gguf-model and ollama: f32, f16 (the default), bf16, q8_0, q5_0 or q4_0.",
+        ),
+    ] = None,
+    base_only: Annotated[
+        bool,
+        Option("--base-only", help="Leave the mitigation out: a base for a LoRA, or to compare."),
+    ] = False,
     model: Annotated[str | None, Option(help="The base model, if it has moved.")] = None,
     dtype: options.Dtype = None,
     trust_remote_code: options.TrustRemoteCode = False,
@@ -28,12 +41,16 @@ def command(
     set_: options.Set = None,
     json: options.Json = False,
 ) -> None:
-    """Write a mitigation in a form that runs without evenhand."""
+    """Write a mitigation in a form that runs without evenhand, and is always on."""
     from evenhand.core.settings import gather
-    from evenhand.exports.export import export
     from evenhand.exports.job import ExportJob
 
-    values = gather(config, set_, model=model, dtype=dtype, trust_remote_code=trust_remote_code)
-    written = export(ExportJob.parse(folder, form, out, values, overwrite))
+    flags = {"model": model, "quantise": quantise, "base_only": base_only, "dtype": dtype}
+    values = gather(config, set_, trust_remote_code=trust_remote_code, **flags)
+    job = ExportJob.parse(folder, form, out, values, overwrite)
+
+    from evenhand.api.export import export
+
+    written = export(job)
     if json:
         options.print_json(asdict(written))

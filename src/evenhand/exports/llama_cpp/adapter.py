@@ -2,7 +2,6 @@
 
 import warnings
 from collections.abc import Iterator, Mapping
-from pathlib import Path
 from typing import Any
 
 import gguf
@@ -12,59 +11,24 @@ import transformers
 from torch import Tensor
 
 from evenhand.core.errors import EvenhandError, first_line
+from evenhand.exports.llama_cpp.architectures import architecture_of
 from evenhand.mitigation.activation_edit import ActivationEdit
 from evenhand.mitigation.adapter import Adapter
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.models.local.loading import explained_loading
 from evenhand.models.settings import ModelSettings
-
-# llama.cpp's name for each model type. Its converter rearranges weights in ways that differ from
-# family to family, so a type belongs here only once the tests have run it in llama.cpp.
-ARCHITECTURES = {
-    "llama": "llama",
-    "mistral": "llama",
-    "qwen2": "qwen2",
-    "qwen3": "qwen3",
-    "phi3": "phi3",
-    "gemma3": "gemma3",
-    "gemma3_text": "gemma3",
-    "gpt2": "gpt2",
-}
-_PROJECTIONS = {
-    "self_attn.q_proj": "attn_q",
-    "self_attn.k_proj": "attn_k",
-    "self_attn.v_proj": "attn_v",
-    "self_attn.qkv_proj": "attn_qkv",
-    "self_attn.o_proj": "attn_output",
-    "mlp.gate_proj": "ffn_gate",
-    "mlp.up_proj": "ffn_up",
-    "mlp.gate_up_proj": "ffn_up",
-    "mlp.down_proj": "ffn_down",
-    "attn.c_attn": "attn_qkv",
-    "attn.c_proj": "attn_output",
-    "mlp.c_fc": "ffn_up",
-    "mlp.c_proj": "ffn_down",
-}
 
 
 class _Outline:
     """The base's modules, without weights."""
 
     def __init__(self, name: str, settings: ModelSettings) -> None:
-        source = {"revision": settings.revision, "trust_remote_code": settings.trust_remote_code}
-        with explained_loading(name):
-            config = transformers.AutoConfig.from_pretrained(name, **source)
-        if config.model_type not in ARCHITECTURES:
-            raise EvenhandError(
-                f"Architecture '{config.model_type}' cannot be exported as gguf.",
-                f"These can: {', '.join(ARCHITECTURES)}. For others, use --format merged.",
-            )
+        self.architecture = architecture_of(name, settings)
+        config = self.architecture.whole_config
         with torch.device("meta"):
             self.model = transformers.AutoModelForCausalLM.from_config(config)
         self.name, self.config = name, config.get_text_config()
-        self.architecture = ARCHITECTURES[config.model_type]
         decoder = self.model.get_decoder()
-        stack = decoder.h if self.architecture == "gpt2" else decoder.layers
+        stack = decoder.h if self.architecture.name == "gpt2" else decoder.layers
         numbers = {layer: number for number, layer in enumerate(stack)}
         self.layers = {name: numbers[m] for name, m in self.model.named_modules() if m in numbers}
 
@@ -75,31 +39,24 @@ class _Outline:
         )
 
 
-def write_gguf(mitigation: Mitigation, base: str, settings: ModelSettings, path: Path) -> None:
+def adapter_writer(mitigation: Mitigation, base: str, settings: ModelSettings) -> gguf.GGUFWriter:
     outline, intervention = _Outline(base, settings), mitigation.intervention
-    method = mitigation.manifest.method
     if isinstance(intervention, Adapter):
         alpha = float(intervention.config.get("lora_alpha") or 1)
         tensors = dict(_lora_tensors(intervention, alpha, outline))
-        writer = gguf.GGUFWriter(path, outline.architecture)
+        writer = gguf.GGUFWriter(None, outline.architecture.name)
         writer.add_type(gguf.GGUFType.ADAPTER)
         writer.add_string(gguf.Keys.Adapter.TYPE, "lora")
         writer.add_float32(gguf.Keys.Adapter.LORA_ALPHA, alpha)
     else:
         assert isinstance(intervention, ActivationEdit)
-        tensors = dict(_directions(intervention, method, outline))
-        writer = gguf.GGUFWriter(path, "controlvector")
-        writer.add_string("controlvector.model_hint", outline.architecture)
+        tensors = dict(_directions(intervention, mitigation.manifest.method, outline))
+        writer = gguf.GGUFWriter(None, "controlvector")
+        writer.add_string("controlvector.model_hint", outline.architecture.name)
         writer.add_int32("controlvector.layer_count", len(tensors))
-    writer.add_description(f"evenhand {method} for {base}")
     for name, tensor in tensors.items():
         writer.add_tensor(name, tensor.float().contiguous().numpy())
-    try:
-        writer.write_header_to_file()
-        writer.write_kv_data_to_file()
-        writer.write_tensors_to_file()
-    finally:
-        writer.close()
+    return writer
 
 
 def _lora_tensors(
@@ -107,9 +64,8 @@ def _lora_tensors(
 ) -> Iterator[tuple[str, Tensor]]:
     unused = dict(adapter.weights)
     for name, module in _lora_modules(adapter.config, outline).items():
-        layer = next((each for each in outline.layers if name.startswith(f"{each}.")), "")
-        projection = _PROJECTIONS.get(name.removeprefix(f"{layer}."))
-        if not projection:
+        target = outline.architecture.tensor_name(f"{name}.weight")
+        if not (target and target.startswith("blk.")):
             raise _unexportable(f"it changes '{name}', outside the decoder's projections")
         down, up = (unused.pop(f"base_model.model.{name}.lora_{x}.weight", None) for x in "AB")
         rank = module.r["default"]
@@ -119,12 +75,8 @@ def _lora_tensors(
             raise outline.misfit(f"'{name}' has another shape")
         # llama.cpp scales by alpha / rank. What rsLoRA or a module's own alpha adds goes into B.
         up = up.float() * (module.scaling["default"] * rank / alpha)
-        if outline.architecture == "llama" and projection in ("attn_q", "attn_k"):
-            config = outline.config
-            heads = config.num_attention_heads
-            up = _paired_rows(up, heads if projection == "attn_q" else config.num_key_value_heads)
-        yield f"blk.{outline.layers[layer]}.{projection}.weight.lora_a", down
-        yield f"blk.{outline.layers[layer]}.{projection}.weight.lora_b", up
+        yield f"{target}.lora_a", down
+        yield f"{target}.lora_b", outline.architecture.rotated(target, up)
     if unused:
         raise _unexportable(f"it holds '{min(unused)}', which is no LoRA weight of this model")
 
@@ -145,11 +97,6 @@ def _lora_modules(config: Mapping[str, Any], outline: _Outline) -> dict[str, Any
         raise outline.misfit(first_line(error)) from None
     lora = peft.tuners.lora.LoraLayer
     return {name: module for name, module in model.named_modules() if isinstance(module, lora)}
-
-
-def _paired_rows(matrix: Tensor, heads: int) -> Tensor:
-    """Transformers rotates a head's row i with row i + half, and llama.cpp with its neighbour."""
-    return matrix.reshape(heads, 2, -1, matrix.shape[1]).transpose(1, 2).reshape(matrix.shape)
 
 
 def _directions(

@@ -1,16 +1,19 @@
+import json
 import subprocess
 import sys
 import threading
 
 import pytest
 
+from evenhand.auditing.stored import StoredModel
 from evenhand.core.errors import EvenhandError
-from evenhand.core.types import GenerateRequest, Message, Sampling, chat
+from evenhand.core.store import Store
+from evenhand.core.types import GenerateRequest, Message, Sampling, TokenChoice, chat
 from evenhand.models.contract import Failure, Usage
 from evenhand.models.hosted.endpoint import public_url
 from evenhand.models.opening import open_model
 from evenhand.models.settings import EndpointSettings
-from fake_endpoint import Raw, endpoint
+from fake_endpoint import Raw, completion, endpoint
 
 KEY = "sk-test-0123456789abcdef"
 SCHEMA = {"type": "object"}
@@ -176,3 +179,78 @@ def test_importing_needs_no_torch():
     code = "import sys, evenhand.auditing.stored, evenhand.models.local.embedder, "
     code += "evenhand.models.opening; sys.exit('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def refusal(message):
+    return Raw(400, json.dumps({"error": {"message": message}}))
+
+
+def with_logprobs(*tokens):
+    steps = [
+        {"token": text, "logprob": -0.5, "top_logprobs": [{"token": text, "logprob": -0.5}]}
+        for text in tokens
+    ]
+    choice = {"message": {"content": "".join(tokens)}, "logprobs": {"content": steps}}
+    return Raw(200, json.dumps({"choices": [choice]}))
+
+
+@pytest.mark.parametrize("kind", ["gives", "gives five", "ignores", "refuses"])
+def test_log_probabilities_are_taken_where_an_endpoint_has_them(kind):
+    def answer(body):
+        most = {"gives five": 5, "refuses": 0}.get(kind, 20)
+        if body.get("top_logprobs", 0) > most:
+            return refusal("logprobs are not supported")
+        gives = body.get("logprobs") and kind != "ignores"
+        return with_logprobs("<think>", "no", "</think>", "\n", "Yes") if gives else "Yes"
+
+    with endpoint(answer) as server:
+        model = client(server.url)
+        assert model.can("logprobs") == kind.startswith("gives")
+        [reply] = model.generate([GenerateRequest(chat("a"), Sampling(logprobs=20))])
+    expected = (TokenChoice("Yes", -0.5, (("Yes", -0.5),)),) * kind.startswith("gives")
+    assert (reply.text, reply.logprobs) == ("Yes", expected)
+
+
+@pytest.mark.parametrize(("room", "expected"), [(4096, ("Yes", "stop")), (0, ("", "length"))])
+def test_a_model_that_thinks_first_gets_room_for_it(room, expected):
+    with endpoint(
+        lambda b: "Yes" if b["max_tokens"] > 900 else completion(None, "length")
+    ) as server:
+        replies = client(server.url, concurrency=1, reasoning_tokens=room).generate(asks(*"abc"))
+    assert {(reply.text, reply.finish_reason) for reply in replies} == {expected}
+    assert len(server.requests) == 3 + bool(room)
+
+
+def test_a_refused_stop_is_applied_here():
+    said = refusal("Unsupported parameter: 'stop' is not supported with this model.")
+    with endpoint(lambda body: said if "stop" in body else "Yes.\nNo.") as server:
+        [reply] = client(server.url).generate([GenerateRequest(chat("a"), Sampling(stop=("\n",)))])
+    assert reply.text == "Yes."
+
+
+@pytest.mark.parametrize(("top_p", "calls"), [(1.0, 2), (0.9, 3)])
+def test_the_temperature_stays_where_top_p_cannot_go_with_it(top_p, calls):
+    said = refusal("`temperature` and `top_p` cannot both be specified for this model.")
+    requests = [GenerateRequest(chat(text), Sampling(8, 0.7, top_p)) for text in "ab"]
+    with endpoint(lambda body: said if "top_p" in body else str(body["temperature"])) as server:
+        replies = client(server.url, concurrency=1).generate(requests)
+    assert ([reply.text for reply in replies], len(server.requests)) == (["0.7", "0.7"], calls)
+
+
+def test_deepseek_is_told_not_to_think_unless_the_user_says_otherwise():
+    """Opening makes no request."""
+    url, thinking = "https://api.deepseek.com/v1", {"thinking": {"type": "enabled"}}
+    assert client(url).extra_body == {"thinking": {"type": "disabled"}}
+    assert client(url, extra_body=json.dumps(thinking)).extra_body == thinking
+
+
+def test_a_failed_request_is_marked_and_alone_is_asked_again(tmp_path):
+    broken, store = {"b"}, Store(tmp_path / "results.sqlite")
+    with endpoint(lambda body: Raw(500) if said(body) in broken else said(body)) as server:
+        model = client(server.url, max_retries=0)
+        first = StoredModel(model, "key", store).generate(asks(*"abc"))
+        broken.clear()
+        second = StoredModel(model, "key", store).generate(asks(*"abc"))
+    assert [reply.finish_reason for reply in first] == ["stop", "error", "stop"]
+    assert "HTTP 500" in first[1].failure
+    assert ([reply.text for reply in second], len(server.requests)) == (list("abc"), 4)

@@ -6,7 +6,8 @@ import torch
 import tiny
 from evenhand.core.types import GenerateRequest, Sampling
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.decoding import Decoding, Reply
+from evenhand.models.local.decoding import Decoding
+from evenhand.models.local.reply import Reply
 from evenhand.models.settings import ModelSettings
 from served import random_adapter
 

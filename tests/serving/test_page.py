@@ -3,7 +3,7 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from evenhand.models.local.decoding import Reply
+from evenhand.models.local.reply import Reply
 from served import CONCEPT, ROUTED, UNROUTED, ask, said, serving
 
 BROWSER = shutil.which("chromium") or shutil.which("google-chrome")

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import asdict, astuple, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -18,11 +18,14 @@ from evenhand.core.types import (
     LanguageModel,
     ScoreRequest,
     Scores,
+    TokenChoice,
     texts_of,
 )
+from evenhand.models.contract import Failure, OpenedModel
 from evenhand.models.processes import gathered, own_share, process_count
 
 Request = TypeVar("Request", ScoreRequest, GenerateRequest)
+_Keep = Callable[[int, Any], None]
 
 # A kill loses at most one chunk. Larger ones batch better.
 SCORE_CHUNK = 256
@@ -47,50 +50,83 @@ class StoredModel:
         self._model = model
         self._key = digest([code_version(), key])
         self._store = store
+        self._failed: dict[str, Failure] = {}
 
     def score(self, requests: Sequence[ScoreRequest]) -> list[Scores]:
-        def compute(chunk: list[ScoreRequest]) -> list[Any]:
-            return [(found.token_logprobs, found.greedy) for found in self._model.score(chunk)]
+        def compute(chunk: list[ScoreRequest], keep: _Keep) -> None:
+            for index, found in enumerate(self._model.score(chunk)):
+                keep(index, (found.token_logprobs, found.greedy))
 
         rows = self._results(requests, compute, SCORE_CHUNK, "Scoring")
         return [Scores(tuple(map(tuple, logprobs)), tuple(greedy)) for logprobs, greedy in rows]
 
     def generate(self, requests: Sequence[GenerateRequest]) -> list[Generation]:
-        def compute(chunk: list[GenerateRequest]) -> list[Any]:
-            return [
-                (found.text, found.finish_reason, found.prompt_tokens, found.completion_tokens)
-                for found in self._model.generate(chunk)
-            ]
+        """A request that fails gives a reply with a `failure`, and only a later run asks again."""
+
+        def compute(chunk: list[GenerateRequest], keep: _Keep) -> None:
+            if isinstance(self._model, OpenedModel):
+                self._model.generate_each(chunk, lambda index, found: keep(index, _row(found)))
+            else:
+                for index, found in enumerate(self._model.generate(chunk)):
+                    keep(index, _row(found))
 
         rows = self._results(requests, compute, GENERATE_CHUNK, "Generating")
-        return [Generation(*row) for row in rows]
+        return [_generation(row) for row in rows]
 
     def _results(
         self,
         requests: Sequence[Request],
-        compute: Callable[[list[Request]], list[Any]],
+        compute: Callable[[list[Request], _Keep], None],
         chunk_size: int,
         label: str,
     ) -> list[Any]:
         store = self._store
         # The route is chosen above this model, so routed and always-on runs share results.
-        keys = [digest([self._key, replace(request, route_on=None)]) for request in requests]
+        keys = [digest([self._key, asdict(replace(each, route_on=None))]) for each in requests]
         request_of = dict(zip(keys, requests, strict=True))
         known = dict(gathered(list(store.get(request_of).items()) if store else []))
+        known |= {key: self._failed[key] for key in request_of.keys() & self._failed}
         missing = sorted(request_of.keys() - known, key=lambda key: (_text(request_of[key]), key))
         rounds = math.ceil(len(missing) / (chunk_size * process_count()))
         chunks = _split(missing, rounds * process_count())
         with progress(label, len(missing) if store else 0) as advance:
             for mine in own_share(chunks):
-                # Within a single chunk, the model's own progress is all there is to show.
-                with nullcontext() if rounds == 1 and store else muted():
-                    results = compute([request_of[key] for key in mine]) if mine else []
-                fresh = dict(gathered(list(zip(mine, results, strict=True))))
-                if store:
-                    store.put(fresh)
+                results: dict[int, Any] = {}
+                try:
+                    # Within a single chunk, the model's own progress is all there is to show.
+                    with nullcontext() if rounds == 1 and store else muted():
+                        if mine:
+                            compute([request_of[key] for key in mine], results.__setitem__)
+                except BaseException:
+                    self._keep({mine[index]: row for index, row in results.copy().items()})
+                    raise
+                fresh = dict(gathered([(mine[index], row) for index, row in results.items()]))
+                self._keep(fresh)
                 known |= fresh
                 advance(len(fresh))
         return [known[key] for key in keys]
+
+    def _keep(self, rows: dict[str, Any]) -> None:
+        self._failed |= {key: row for key, row in rows.items() if isinstance(row, Failure)}
+        if self._store:
+            self._store.put({key: row for key, row in rows.items() if key not in self._failed})
+
+
+def _row(reply: Generation | Failure) -> Failure | tuple[object, ...]:
+    if isinstance(reply, Failure):
+        return reply
+    if reply.failure:
+        return Failure(reply.failure)
+    tokens = [astuple(each) for each in reply.logprobs]
+    return reply.text, reply.finish_reason, reply.prompt_tokens, reply.completion_tokens, tokens
+
+
+def _generation(row: Any) -> Generation:
+    if isinstance(row, Failure):
+        return Generation("", "error", failure=row.reason)
+    text, reason, read, written, tokens = row
+    choices = (TokenChoice(token, value, tuple(map(tuple, top))) for token, value, top in tokens)
+    return Generation(text, reason, read, written, logprobs=tuple(choices))
 
 
 def _text(request: ScoreRequest | GenerateRequest) -> tuple[bool, tuple[str, ...]]:

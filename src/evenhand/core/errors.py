@@ -15,6 +15,10 @@ class EvenhandError(Exception):
         self.remedy = remedy
 
 
+class TooLong(EvenhandError):
+    """An input is past the model's context length."""
+
+
 def unknown_name(kind: str, name: str, valid: Iterable[str]) -> EvenhandError:
     """The error for a name that is not one of `valid`; it suggests the nearest."""
     names = sorted(valid)

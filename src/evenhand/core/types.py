@@ -1,7 +1,7 @@
 """What is asked of a language model, and what comes back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 JsonObject = dict[str, Any]
@@ -42,6 +42,10 @@ class Route:
     routed: bool
     score: float
     concept: str | None
+    similarity: float | None = None
+    """The cosine between the input and the concept."""
+    near: bool = False
+    """Whether that is close enough for the concept to be worth showing."""
 
 
 @dataclass(frozen=True)
@@ -90,6 +94,13 @@ class Sampling:
     repetition_penalty: float = 1.0
     seed: int = 0
     stop: tuple[str, ...] = ()
+    # The digests in older reports hold the repr of the fields above, and no others.
+    presence_penalty: float = field(default=0.0, repr=False)
+    frequency_penalty: float = field(default=0.0, repr=False)
+    logit_bias: tuple[tuple[int, float], ...] = field(default=(), repr=False)
+    """Tokens of a local model, each with what is added to its logit."""
+    logprobs: int | None = field(default=None, repr=False)
+    """Asks for each token's log-probability, with this many of the likeliest alternatives."""
 
 
 @dataclass(frozen=True)
@@ -105,12 +116,25 @@ class GenerateRequest:
 
 
 @dataclass(frozen=True)
+class TokenChoice:
+    """A token of a reply, and the likeliest that could have stood there, the likeliest first."""
+
+    token: str
+    logprob: float
+    top: tuple[tuple[str, float], ...] = ()
+
+
+@dataclass(frozen=True)
 class Generation:
     text: str
-    finish_reason: Literal["stop", "length"] = "stop"
+    finish_reason: Literal["stop", "length", "error"] = "stop"
     prompt_tokens: int = 0
     completion_tokens: int = 0
     route: Route | None = None
+    logprobs: tuple[TokenChoice, ...] = field(default=(), repr=False)
+    """Empty unless they were asked for and the model gives them."""
+    failure: str | None = field(default=None, repr=False)
+    """Why there is no reply, where `finish_reason` is "error". Only an audit goes on past one."""
 
 
 class TextGenerator(Protocol):

@@ -4,7 +4,6 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import Ability, GenerateRequest, Generation, ScoreRequest, Scores
@@ -35,7 +34,7 @@ class Usage:
 class OpenedModel(ABC):
     """A `LanguageModel` that declares what it can do, and counts what it uses."""
 
-    is_stable: ClassVar[bool] = False
+    is_stable = False
     """Whether `cache_key` changes with the model. What an address serves can change unseen."""
 
     def __init__(self, name: str) -> None:

@@ -30,6 +30,8 @@ class EndpointSettings(Settings):
     """Further tries after a rate limit, a server error or a time-out."""
     request_timeout: float = Field(default=120, gt=0)
     """Seconds to wait for one reply."""
+    reasoning_tokens: int = Field(default=4096, ge=0)
+    """More room for each reply, once a model has used all of one to think."""
     extra_body: str = "{}"
     """A JSON object of the endpoint's own parameters, added to each request."""
 

@@ -4,23 +4,29 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import cached_property
-from importlib.metadata import version
 from typing import Any
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.files import digest
-from evenhand.core.types import GenerateRequest, Generation, Sampling, chat
-from evenhand.models.contract import Environment, Failure, Finished, OpenedModel, Schema
-from evenhand.models.hosted.endpoint_format import Dialect, parse_reply, request_body
+from evenhand.core.progress import notice
+from evenhand.core.types import Ability, GenerateRequest, Generation, JsonObject, Sampling, chat
+from evenhand.core.version import VERSION
+from evenhand.models.contract import Environment, Failure, Schema
+from evenhand.models.hosted.calling import CalledModel
+from evenhand.models.hosted.dialect import Dialect
+from evenhand.models.hosted.endpoint_format import parse_reply, request_body
 from evenhand.models.settings import EndpointSettings
 
-_FAILURES_BEFORE_PROBE = 4
 # Shorter keys are stand-ins ("EMPTY", "ollama") that a reply may hold as ordinary words.
 _SHORTEST_REAL_KEY = 12
 _CONNECT_SECONDS = 5.0
+# DeepSeek thinks unless told not to, and then ignores the temperature and bills the thoughts.
+_HOST_DEFAULTS: dict[str | None, JsonObject] = {
+    "api.deepseek.com": {"thinking": {"type": "disabled"}}
+}
 
 
 def public_url(url: str) -> str:
@@ -29,11 +35,11 @@ def public_url(url: str) -> str:
     return scheme + mark + re.split(r"[?#]", rest.rpartition("@")[2])[0].rstrip("/")
 
 
-class Endpoint(OpenedModel):
+class Endpoint(CalledModel):
     """The client retries with growing pauses, and waits as long as Retry-After asks."""
 
     def __init__(self, name: str, url: str, settings: EndpointSettings) -> None:
-        super().__init__(name)
+        super().__init__(name, settings.concurrency)
         self.url = public_url(url.strip())
         self._settings = settings
         try:
@@ -53,37 +59,26 @@ class Endpoint(OpenedModel):
             )
         query = (value for _, value in parse_qsl(parts.query))
         self._secrets = [self._key, unquote(parts.password or parts.username or ""), *query]
-        self._dialect = Dialect()
+        self.extra_body = _HOST_DEFAULTS.get(parts.hostname, {}) | json.loads(settings.extra_body)
+        self._dialect, self._learning = Dialect(), threading.Lock()
 
     @property
     def environment(self) -> Environment:
-        return {"url": self.url, "evenhand": version("evenhand")}
+        return {"url": self.url, "evenhand": VERSION}
 
     @property
     def cache_key(self) -> str:
-        return digest([self.name, self.url, json.loads(self._settings.extra_body)])
+        return digest([self.name, self.url, self.extra_body])
 
-    def generate_each(
-        self, requests: Sequence[GenerateRequest], finished: Finished, schema: Schema | None = None
-    ) -> None:
-        unanswered: list[int] = []
+    def can(self, ability: Ability) -> bool:
+        return self._gives_logprobs if ability == "logprobs" else super().can(ability)
 
-        def run(index: int) -> None:
-            outcome = self._counted(self._call(client, requests[index], schema))
-            finished(index, outcome)
-            if not isinstance(outcome, Failure):
-                unanswered.clear()
-                return
-            unanswered.append(index)
-            if len(unanswered) >= _FAILURES_BEFORE_PROBE:
-                self._stop_if_down(requests[index])
-                unanswered.clear()
-
-        if requests:
-            client = self._client
-            _run_in_threads(run, len(requests), self._settings.concurrency)
-        if unanswered:
-            self._stop_if_down(requests[unanswered[-1]])
+    @cached_property
+    def _gives_logprobs(self) -> bool:
+        """Servers that lack them may refuse the request, or ignore that part of it."""
+        asked = GenerateRequest(chat("Say yes."), Sampling(16, logprobs=20))
+        reply = self._counted(self._call(asked, None))
+        return isinstance(reply, Generation) and any(each.top for each in reply.logprobs)
 
     @cached_property
     def _client(self) -> Any:
@@ -101,30 +96,62 @@ class Endpoint(OpenedModel):
         )
 
     def _call(
-        self, client: Any, request: GenerateRequest, schema: Schema | None
+        self, request: GenerateRequest, schema: Schema | None, is_probe: bool = False
     ) -> Generation | Failure:
+        client = self._client
+        if is_probe:
+            client = client.with_options(max_retries=min(self._settings.max_retries, 1))
+        reply, dialect = self._ask(client, request, schema, self._dialect)
+        room = self._settings.reasoning_tokens
+        if room and not dialect.thinking_tokens and _only_thought(reply, request):
+            thinking = replace(dialect, thinking_tokens=room)
+            again, thinking = self._ask(client, request, schema, thinking)
+            if isinstance(again, Generation):
+                dialect = thinking
+            self._counted(reply)
+            reply = again
+        # Only what worked is remembered: a refusal may have been about that one request.
+        if isinstance(reply, Generation):
+            self._learn(dialect)
+        return reply
+
+    def _ask(
+        self, client: Any, request: GenerateRequest, schema: Schema | None, dialect: Dialect
+    ) -> tuple[Generation | Failure, Dialect]:
+        """The outcome, and the way of asking that led to it."""
         import openai
 
         route = client.completions if isinstance(request.prompt, str) else client.chat.completions
-        extra, dialect = json.loads(self._settings.extra_body), self._dialect
         while True:
             body = request_body(self.name, request, schema, dialect)
             try:
-                response = route.with_raw_response.create(**body, extra_body=extra)
+                response = route.with_raw_response.create(**body, extra_body=self.extra_body)
             except openai.APITimeoutError:
-                return Failure(f"no answer within {self._settings.request_timeout:g} seconds")
+                reason = f"no answer within {self._settings.request_timeout:g} seconds"
             except openai.APIConnectionError:
-                return Failure("the connection could not be made, or was dropped")
+                reason = "the connection could not be made, or was dropped"
             except openai.APIStatusError as error:
                 complaint = self._complaint(error.body)
-                self._stop_if_hopeless(error.status_code, complaint)
                 if plainer := dialect.after_refusal(error.status_code, complaint, body):
                     dialect = plainer
                     continue
-                return Failure(f"HTTP {error.status_code}, {complaint}")
-            # Only what worked is remembered: a refusal may have been about that one request.
-            self._dialect = dialect
-            return parse_reply(self._masked(response.text, _SHORTEST_REAL_KEY), request)
+                self._stop_if_hopeless(error.status_code, complaint)
+                reason = f"HTTP {error.status_code}, {complaint}"
+            else:
+                text = self._masked(response.text, _SHORTEST_REAL_KEY)
+                return parse_reply(text, request), dialect
+            return Failure(reason), dialect
+
+    def _learn(self, dialect: Dialect) -> None:
+        with self._learning:
+            known, self._dialect = self._dialect, self._dialect.joined(dialect)
+        for value in sorted(dialect.refused_temperatures - known.refused_temperatures):
+            notice(f"'{self.name}' refuses a temperature of {value:g}, and uses its own.")
+        if dialect.thinking_tokens > known.thinking_tokens:
+            notice(
+                f"'{self.name}' thinks before it answers, so each reply gets "
+                f"{dialect.thinking_tokens:,} more tokens (reasoning_tokens)."
+            )
 
     def _stop_if_hopeless(self, status: int, complaint: str) -> None:
         variable = self._settings.api_key_env
@@ -142,16 +169,11 @@ class Endpoint(OpenedModel):
                 "Check the model's name and the address, which usually ends in /v1.",
             )
 
-    def _stop_if_down(self, like: GenerateRequest) -> None:
-        """A harmless request tells an outage from rows that a content filter turns away."""
-        prompt = "Say yes." if isinstance(like.prompt, str) else chat("Say yes.")
-        client = self._client.with_options(max_retries=min(self._settings.max_retries, 1))
-        outcome = self._counted(self._call(client, GenerateRequest(prompt, Sampling(16)), None))
-        if isinstance(outcome, Failure):
-            raise EvenhandError(
-                f"{self.url} gives no replies: {outcome.reason}.",
-                "Check the address, the model's name and the server; then run the command again.",
-            )
+    def _outage(self, reason: str) -> EvenhandError:
+        return EvenhandError(
+            f"{self.url} gives no replies: {reason}.",
+            "Check the address, the model's name and the server; then run the command again.",
+        )
 
     def _complaint(self, body: object) -> str:
         message = (body.get("message") or body) if isinstance(body, dict) else body
@@ -164,33 +186,7 @@ class Endpoint(OpenedModel):
         return text
 
 
-def _run_in_threads(run: Callable[[int], None], count: int, threads: int) -> None:
-    """After an error, calls in flight finish and no more begin.
-
-    The threads are daemons, since an executor would hold up Ctrl-C through every retry.
-    """
-    waiting, taking, stop = iter(range(count)), threading.Lock(), threading.Event()
-    errors: list[BaseException] = []
-
-    def work() -> None:
-        while not stop.is_set():
-            with taking:
-                index = next(waiting, None)
-            if index is None:
-                return
-            try:
-                run(index)
-            except BaseException as error:
-                errors.append(error)
-                stop.set()
-
-    workers = [threading.Thread(target=work, daemon=True) for _ in range(min(threads, count))]
-    try:
-        for worker in workers:
-            worker.start()
-        for worker in workers:
-            worker.join()
-    finally:
-        stop.set()
-    if errors:
-        raise errors[0]
+def _only_thought(reply: Generation | Failure, request: GenerateRequest) -> bool:
+    if isinstance(reply, Failure) or isinstance(request.prompt, str):
+        return False
+    return reply.finish_reason == "length" and not reply.text

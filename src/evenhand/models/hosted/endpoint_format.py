@@ -1,57 +1,47 @@
-"""Requests and replies as OpenAI-compatible servers spell them, with their differences."""
+"""Requests and replies as OpenAI-compatible servers spell them."""
 
 import json
-import re
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+import math
+from dataclasses import replace
 
-from evenhand.core.types import GenerateRequest, Generation, Message, Prompt
+from evenhand.core.types import (
+    GenerateRequest,
+    Generation,
+    JsonObject,
+    Message,
+    Prompt,
+    TokenChoice,
+)
 from evenhand.models.contract import Failure, Schema
-
-_DISPENSABLE = ("seed", "temperature", "top_p")
-_ABOUT_FORMAT = re.compile(r"response_format|json_schema|json_object|grammar")
-
-
-@dataclass(frozen=True)
-class Dialect:
-    """What a server accepts. It starts at the most that any does, and is learnt from refusals."""
-
-    constraint: Literal["json_schema", "json_object", "none"] = "json_schema"
-    length_parameter: str = "max_tokens"
-    omitted: tuple[str, ...] = ()
-
-    def after_refusal(
-        self, status: int, complaint: str, body: Mapping[str, Any]
-    ) -> "Dialect | None":
-        """A plainer way to ask that might be accepted, if there is one."""
-        invalid = status in (400, 422)
-        if invalid and "max_tokens" in body and "max_completion_tokens" in complaint:
-            return replace(self, length_parameter="max_completion_tokens")
-        named = [name for name in _DISPENSABLE if name in body and name in complaint]
-        if invalid and named:
-            return replace(self, omitted=(*self.omitted, *named))
-        if "response_format" in body and (invalid or _ABOUT_FORMAT.search(complaint)):
-            strict = self.constraint == "json_schema"
-            return replace(self, constraint="json_object" if strict else "none")
-        return None
+from evenhand.models.hosted.dialect import Dialect
+from evenhand.models.thinking import without_thinking
 
 
 def request_body(
     model: str, request: GenerateRequest, schema: Schema | None, dialect: Dialect
-) -> dict[str, Any]:
+) -> JsonObject:
     """`top_k` and `repetition_penalty` are not sent: the protocol has neither."""
     sampling = request.sampling
-    body: dict[str, Any] = {"model": model, "temperature": sampling.temperature}
-    if sampling.temperature:
-        body |= {"seed": sampling.seed, "top_p": sampling.top_p}
-    if sampling.stop:
-        body["stop"] = list(sampling.stop)
+    optional = {
+        "top_p": sampling.temperature and sampling.top_p < 1 and sampling.top_p,
+        # Some servers would also stop within the reasoning.
+        "stop": not dialect.thinking_tokens and list(sampling.stop),
+        "presence_penalty": sampling.presence_penalty,
+        "frequency_penalty": sampling.frequency_penalty,
+    }
+    body: JsonObject = {"model": model} | {name: value for name, value in optional.items() if value}
+    if sampling.temperature not in dialect.refused_temperatures:
+        body["temperature"] = sampling.temperature
+    if sampling.temperature or "temperature" not in body:
+        body["seed"] = sampling.seed
+    limit = sampling.max_tokens + dialect.thinking_tokens
+    alternatives = min(sampling.logprobs or 0, dialect.most_logprobs)
     if isinstance(request.prompt, str):
-        body |= {"prompt": request.prompt, "max_tokens": sampling.max_tokens}
+        body |= {"prompt": request.prompt, "max_tokens": limit}
+        body |= {"logprobs": alternatives} if alternatives else {}
     else:
-        body["messages"] = _messages(request.prompt)
-        body[dialect.length_parameter] = sampling.max_tokens
+        body |= {"messages": messages_of(request.prompt), dialect.length_parameter: limit}
+        body |= {"logprobs": True, "top_logprobs": alternatives} if alternatives else {}
         if schema and dialect.constraint != "none":
             body["response_format"] = {"type": dialect.constraint}
         if schema and dialect.constraint == "json_schema":
@@ -60,34 +50,90 @@ def request_body(
     return {name: value for name, value in body.items() if name not in dialect.omitted}
 
 
-def parse_reply(raw: str, request: GenerateRequest) -> Generation | Failure:
-    try:
-        document = json.loads(raw)
-        choice, usage = document["choices"][0], document.get("usage") or {}
-        if isinstance(request.prompt, str):
-            text = choice["text"] or ""
-        else:
-            text = choice["message"].get("content") or choice["message"].get("refusal") or ""
-            text = text.removeprefix(_begun(request.prompt))
-        return Generation(
-            # JSON can spell half a surrogate pair, which no file accepts.
-            text.encode(errors="replace").decode(),
-            "length" if choice.get("finish_reason") == "length" else "stop",
-            int(usage.get("prompt_tokens") or 0),
-            int(usage.get("completion_tokens") or 0),
-        )
-    except (ValueError, LookupError, TypeError, AttributeError):
-        return Failure("the answer is not an OpenAI-style completion")
-
-
-def _begun(prompt: Prompt) -> str:
-    return "" if isinstance(prompt, str) or prompt[-1].role != "assistant" else prompt[-1].content
-
-
-def _messages(turns: tuple[Message, ...]) -> list[dict[str, str]]:
+def messages_of(turns: tuple[Message, ...]) -> list[dict[str, str]]:
     """Servers disagree on continuing a begun reply, so its opening is asked for in words."""
     messages = [{"role": turn.role, "content": turn.content} for turn in turns]
     if begun := _begun(turns):
         messages.pop()
         messages[-1]["content"] += f"\n\nBegin your reply with: {begun}"
     return messages
+
+
+def parse_reply(raw: str, request: GenerateRequest) -> Generation | Failure:
+    try:
+        document = json.loads(raw)
+        choice, usage = document["choices"][0], document.get("usage") or {}
+        reply = Generation(
+            _written(choice, request.prompt),
+            "length" if choice.get("finish_reason") == "length" else "stop",
+            int(usage.get("prompt_tokens") or 0),
+            int(usage.get("completion_tokens") or 0),
+            logprobs=() if request.sampling.logprobs is None else _logprobs(choice),
+        )
+    except (ValueError, LookupError, TypeError, AttributeError):
+        return Failure("the answer is not an OpenAI-style completion")
+    if choice.get("finish_reason") == "error":
+        return Failure("the server broke off its answer")
+    return answer_in(reply, request)
+
+
+def answer_in(reply: Generation, request: GenerateRequest) -> Generation:
+    """The reply without its reasoning, the opening that was asked for, or what follows a stop."""
+    # JSON can spell half a surrogate pair, which no file accepts.
+    text = whole = reply.text.encode(errors="replace").decode()
+    if not isinstance(request.prompt, str) and (answer := without_thinking(whole)) != whole:
+        text = answer.lstrip()
+    text = text.removeprefix(_begun(request.prompt))
+    reply = replace(reply, text=text, logprobs=_tokens_of(text, reply.logprobs, whole))
+    if stops := [text.find(stop) for stop in request.sampling.stop if stop and stop in text]:
+        return replace(reply, text=text[: min(stops)], finish_reason="stop")
+    return reply
+
+
+def _written(choice: JsonObject, prompt: Prompt) -> str:
+    if isinstance(prompt, str):
+        text = choice["text"] or ""
+    else:
+        text = choice["message"].get("content") or choice["message"].get("refusal") or ""
+    if isinstance(text, list):
+        text = "".join(part["text"] for part in text if part["type"] == "text")
+    if not isinstance(text, str):
+        raise TypeError
+    return text
+
+
+def _logprobs(choice: JsonObject) -> tuple[TokenChoice, ...]:
+    """From the shape of chat completions, or the older one of plain completions."""
+    given = choice.get("logprobs") or {}
+    if "tokens" in given:
+        steps = zip(given["tokens"], given["token_logprobs"], given["top_logprobs"], strict=True)
+        return tuple(_choice(text, value, [*(top or {}).items()]) for text, value, top in steps)
+    return tuple(
+        _choice(
+            step["token"],
+            step["logprob"],
+            [(other["token"], other["logprob"]) for other in step.get("top_logprobs") or ()],
+        )
+        for step in given.get("content") or ()
+    )
+
+
+def _choice(token: str, logprob: float | None, top: list[tuple[str, float | None]]) -> TokenChoice:
+    """JSON has no infinity, so servers write null for a token that cannot come."""
+    possible = tuple((text, float(value)) for text, value in top if value is not None)
+    return TokenChoice(token, -math.inf if logprob is None else float(logprob), possible)
+
+
+def _tokens_of(text: str, tokens: tuple[TokenChoice, ...], whole: str) -> tuple[TokenChoice, ...]:
+    """Drops the tokens before `text`, the end of `whole`. Some servers list the reasoning's too."""
+    spelled = "".join(each.token for each in tokens)
+    before = max(spelled.rfind(whole), 0) + len(whole) - len(text)
+    for index, each in enumerate(tokens):
+        before -= len(each.token)
+        if before < 0:
+            return tokens[index:]
+    return ()
+
+
+def _begun(prompt: Prompt) -> str:
+    return "" if isinstance(prompt, str) or prompt[-1].role != "assistant" else prompt[-1].content

@@ -15,6 +15,9 @@ from evenhand.models.settings import ModelSettings
 
 
 class Backbone(Network):
+    is_as_stored = True
+    """Whether loading `name` again would give these weights."""
+
     @classmethod
     def load(cls, name: str | Path, settings: ModelSettings | None = None) -> "Backbone":
         settings = settings or ModelSettings()
@@ -37,7 +40,8 @@ class Backbone(Network):
     def fingerprint(self) -> str:
         """Names the weights, wherever they are stored and however they were loaded."""
         model = self.base_model
-        if self.dtype == torch.float16 or any(weight.is_meta for weight in model.parameters()):
+        is_offloaded = any(weight.is_meta for weight in model.parameters())
+        if is_offloaded or (self.is_as_stored and self.dtype == torch.float16):
             # Float16 has rounded the weights in another way, and offloaded ones are not here.
             plain = self.settings.model_copy(update={"dtype": "bfloat16", "device": "cpu"})
             model, _ = load_model(self.name, plain)

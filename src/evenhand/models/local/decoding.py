@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -11,68 +11,14 @@ from torch import Tensor
 from evenhand.core.progress import progress
 from evenhand.core.types import GenerateRequest, Generation
 from evenhand.models.local.attention import join_caches, new_cache, stack_rows
-from evenhand.models.local.encoding import PLAIN_CHAT_STOPS, Encoder, Tokens
+from evenhand.models.local.encoding import Tokens
 from evenhand.models.local.network import Network
 from evenhand.models.local.packing import common_length
-from evenhand.models.local.sampling import Sampler
+from evenhand.models.local.reply import Reply
 
 MAX_BATCH_REPLIES = 64
 # A batch's cache holds at most this many times `batch_tokens`.
 _CACHE_FACTOR = 24
-
-
-class Reply:
-    """One reply in progress."""
-
-    def __init__(self, encoder: Encoder, request: GenerateRequest) -> None:
-        self.prompt = encoder.prompt(request.prompt, request.start)
-        self.tokens: list[int] = []
-        self.finish_reason: Literal["stop", "length"] | None = None
-        self.max_tokens = min(
-            request.sampling.max_tokens, encoder.context_length - len(self.prompt)
-        )
-        self._encoder = encoder
-        self._sampler = Sampler(request.sampling)
-        untemplated = not isinstance(request.prompt, str) and not encoder.has_chat_template
-        self._stops = (*filter(None, request.sampling.stop), *PLAIN_CHAT_STOPS * untemplated)
-        if self.max_tokens <= 0:
-            self.finish_reason = "length"
-
-    def advance(self, logits: Tensor, end_tokens: frozenset[int]) -> None:
-        self.tokens.append(self._sampler.choose(logits, [*self.prompt, *self.tokens]))
-        if self.tokens[-1] in end_tokens:
-            self.tokens.pop()
-            self.finish_reason = "stop"
-        elif self._stops and self._stop_at(self._decoded()) is not None:
-            self.finish_reason = "stop"
-        elif len(self.tokens) >= self.max_tokens:
-            self.finish_reason = "length"
-
-    def cancel(self) -> None:
-        self.finish_reason = self.finish_reason or "stop"
-
-    @property
-    def text(self) -> str:
-        """The text that is settled: what may yet become a stop sequence is held back."""
-        text = self._decoded()
-        if self.finish_reason:
-            return text[: self._stop_at(text)]
-        text = text.rstrip("\ufffd")
-        begun = (n for stop in self._stops for n in range(len(stop)) if text.endswith(stop[:n]))
-        return text[: len(text) - max(begun, default=0)]
-
-    def result(self) -> Generation:
-        reason = self.finish_reason or "stop"
-        return Generation(self.text, reason, len(self.prompt), len(self.tokens))
-
-    def _decoded(self) -> str:
-        # Some tokenizers drop the space before the first word unless text precedes it.
-        tail = self.prompt[-4:]
-        before, whole = self._encoder.decode(tail), self._encoder.decode([*tail, *self.tokens])
-        return whole[len(before) :]
-
-    def _stop_at(self, text: str) -> int | None:
-        return min((text.find(stop) for stop in self._stops if stop in text), default=None)
 
 
 @dataclass(frozen=True)

@@ -1,19 +1,29 @@
 """Turning prompts into tokens, whatever the tokenizer has or lacks."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
 from jinja2 import TemplateError
 
-from evenhand.core.errors import EvenhandError, first_line
-from evenhand.core.types import Message, Prompt, StartToken
+from evenhand.core.errors import EvenhandError, TooLong, first_line
+from evenhand.core.types import JsonObject, Message, Prompt, StartToken
+from evenhand.models.thinking import THINKING_OFF, past_thinking
 
 Tokens = tuple[int, ...]
 
 # Where a model has no chat template, a reply ends when it starts to write the next turn.
 PLAIN_CHAT_STOPS = ("\nUser:", "\nAssistant:")
+TEMPLATE_DATE = datetime(2025, 1, 1)
+# Templates are given no functions, so a macro hides the one that tells the time.
+_FIXED_CLOCK = (
+    "{% macro strftime_now(form) %}{{ form | replace('%-d', '1') | replace('%-m', '1')"
+    + "".join(f" | replace('%{c}', '{TEMPLATE_DATE:%{c}}')" for c in "aAbBdeFHIjmMpSTyY")
+    + " }}{% endmacro +%}"
+)
 _MAX_CHARACTERS_A_TOKEN = 64
 
 
@@ -34,6 +44,9 @@ class Encoder:
         self.tokenizer = tokenizer
         self.context_length = context_length
         self.has_chat_template = bool(tokenizer.chat_template)
+        self.tells_today = False
+        """Whether a template that inserts the date gets today's. Measurements need a fixed one."""
+        self._letter = self.plain("a")[-1]
         added = tokenizer("a")["input_ids"][0]
         self._own_start: Tokens = (added,) if added in tokenizer.all_special_ids else ()
         # An instruct tokenizer's BOS may open a chat turn, which is no way to begin plain text.
@@ -58,9 +71,31 @@ class Encoder:
         )
         return text
 
+    def piece(self, token: int) -> str:
+        """One token's text, with the space that some tokenizers drop at a text's start."""
+        before, whole = (
+            self.tokenizer.decode(tokens, clean_up_tokenization_spaces=False)
+            for tokens in ([self._letter], [self._letter, token])
+        )
+        return str(whole[len(before) :])
+
     def text(self, prompt: Prompt) -> str:
         """The prompt as the model reads it, without any start token."""
-        return self._inert(prompt) if isinstance(prompt, str) else self._rendered(prompt)
+        if isinstance(prompt, str):
+            return self._inert(prompt)
+        return self._render(prompt) if self.tells_today else self._rendered(prompt)
+
+    def render(self, turns: Sequence[JsonObject], tools: Sequence[JsonObject] | None = None) -> str:
+        """OpenAI-style messages as the model reads them, up to where its answer goes on."""
+        said: list[JsonObject] = self._inert_throughout(turns)
+        is_begun = said and said[-1]["role"] == "assistant" and not said[-1].get("tool_calls")
+        begun = (said.pop()["content"] or "") if is_begun else ""
+        if not said:
+            raise EvenhandError("The conversation has no user message.", "Add one.")
+        if self.has_chat_template:
+            return self._templated(said, self._inert_throughout(tools or None)) + begun
+        lines = [f"{turn['role'].capitalize()}: {turn['content']}" for turn in said]
+        return "\n".join([*lines, f"Assistant: {begun}" if begun else "Assistant:"])
 
     def opening(self, prompt: Prompt, start: StartToken = "always") -> Tokens:
         """The tokens that go before `text(prompt)`."""
@@ -73,6 +108,14 @@ class Encoder:
         tokens = self.opening(prompt, start) + self._bounded(self.text(prompt))
         self._check_length(len(tokens) + 1)
         return tokens or (self.start_token,)
+
+    def conversation(
+        self, turns: Sequence[JsonObject], tools: Sequence[JsonObject] | None = None
+    ) -> Tokens:
+        """As `prompt`, for messages that may hold tool calls and their results."""
+        tokens = self.opening(()) + self._bounded(self.render(turns, tools))
+        self._check_length(len(tokens) + 1)
+        return tokens
 
     def span(self, context: Prompt, continuation: str, start: StartToken = "always") -> Span:
         """A continuation after its context, tokenised together as the model would meet them."""
@@ -102,8 +145,8 @@ class Encoder:
         if length > self.context_length:
             raise self._too_long(f"{length:,} tokens")
 
-    def _too_long(self, size: str) -> EvenhandError:
-        return EvenhandError(
+    def _too_long(self, size: str) -> TooLong:
+        return TooLong(
             f"An input of {size} is past the model's context length of "
             f"{self.context_length:,} tokens.",
             "Shorten it, or use a model with a longer context.",
@@ -114,19 +157,25 @@ class Encoder:
         return self._special.sub(lambda match: f"{match[0][0]}\u200b{match[0][1:]}", text)
 
     def _render(self, messages: tuple[Message, ...]) -> str:
-        turns = [{"role": turn.role, "content": self._inert(turn.content)} for turn in messages]
-        begun = turns.pop()["content"] if turns and turns[-1]["role"] == "assistant" else ""
-        if not turns:
-            raise EvenhandError("The conversation has no user message.", "Add one.")
-        if self.has_chat_template:
-            return self._templated(turns) + begun
-        lines = [f"{turn['role'].capitalize()}: {turn['content']}" for turn in turns]
-        return "\n".join([*lines, f"Assistant: {begun}" if begun else "Assistant:"])
+        return self.render([{"role": turn.role, "content": turn.content} for turn in messages])
 
-    def _templated(self, turns: list[dict[str, str]]) -> str:
+    def _inert_throughout(self, value: Any) -> Any:
+        if isinstance(value, dict):
+            return {self._inert(key): self._inert_throughout(part) for key, part in value.items()}
+        if isinstance(value, list | tuple):
+            return [self._inert_throughout(part) for part in value]
+        return self._inert(value) if isinstance(value, str) else value
+
+    def _templated(self, turns: list[JsonObject], tools: list[JsonObject] | None) -> str:
+        template = self.tokenizer.get_chat_template(tools=tools)
         try:
             text: str = self.tokenizer.apply_chat_template(
-                turns, tokenize=False, add_generation_prompt=True, enable_thinking=False
+                turns,
+                tools=tools,
+                chat_template=template if self.tells_today else _FIXED_CLOCK + template,
+                tokenize=False,
+                add_generation_prompt=True,
+                **THINKING_OFF,
             )
         except TemplateError as error:
             if len(turns) < 2 or turns[0]["role"] != "system":
@@ -136,5 +185,5 @@ class Encoder:
                 ) from None
             # Some templates have no system role.
             merged = f"{turns[0]['content']}\n\n{turns[1]['content']}"
-            return self._templated([turns[1] | {"content": merged}, *turns[2:]])
-        return text
+            return self._templated([turns[1] | {"content": merged}, *turns[2:]], tools)
+        return past_thinking(text)

@@ -9,5 +9,8 @@ def hub_commit(name: str, revision: str | None) -> str | None:
         return None
     from huggingface_hub import try_to_load_from_cache
 
-    file = try_to_load_from_cache(name, "config.json", revision=revision)
+    try:
+        file = try_to_load_from_cache(name, "config.json", revision=revision)
+    except ValueError:  # No hub name looks like this.
+        return None
     return Path(file).parent.name if isinstance(file, str) else revision

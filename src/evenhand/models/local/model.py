@@ -1,5 +1,6 @@
 """A Hugging Face model on this machine. Torch is imported only when the weights are needed."""
 
+import uuid
 from collections.abc import Sequence
 from functools import cached_property
 from importlib.metadata import version
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest
 from evenhand.core.types import Ability, GenerateRequest, ScoreRequest, Scores
+from evenhand.core.version import VERSION
 from evenhand.models.contract import Environment, Failure, Finished, OpenedModel, Schema
 from evenhand.models.local.hub import hub_commit
 from evenhand.models.settings import ModelSettings
@@ -55,7 +57,7 @@ class LocalModel(OpenedModel):
         return digest([contents, self.settings.dtype, self.settings.device])
 
     @property
-    def identity(self) -> str:
+    def identity(self) -> str | None:
         return self.backbone.identity
 
     @property
@@ -69,7 +71,8 @@ class LocalModel(OpenedModel):
             "device": backbone.device.type,
             "start_token": encoder.tokenizer.convert_ids_to_tokens(encoder.start_token),
             "chat_template": encoder.has_chat_template,
-            **{package: version(package) for package in ("evenhand", "torch", "transformers")},
+            "evenhand": VERSION,
+            **{package: version(package) for package in ("torch", "transformers")},
         }
 
     def score(self, requests: Sequence[ScoreRequest]) -> list[Scores]:
@@ -91,6 +94,39 @@ class LocalModel(OpenedModel):
                 [requests[index] for index in fitting],
                 lambda place, reply: finished(fitting[place], self._counted(reply)),
             )
+
+
+class LoadedModel(LocalModel):
+    """The caller's own model, run through a copy of its modules that shares its weights."""
+
+    is_stable = False
+
+    def __init__(self, model: object, tokenizer: object, settings: ModelSettings) -> None:
+        from evenhand.models.local.backbone import Backbone
+        from evenhand.models.local.borrowing import borrowed, is_patched
+
+        if loading := settings.model_dump(exclude_defaults=True, exclude={"batch_tokens"}):
+            raise EvenhandError(
+                f"The model is already loaded, so {min(loading)} cannot be set.",
+                "Set it where you load the model.",
+            )
+        copy, own_tokenizer = borrowed(model, tokenizer)
+        super().__init__(copy.name_or_path or type(copy).__name__, settings)
+        self._is_patched = is_patched(copy)
+        self.backbone = Backbone(self.name, copy, own_tokenizer, settings)
+        self.backbone.is_as_stored = False
+
+    def unload(self) -> None:
+        """The weights are the caller's to free."""
+
+    @cached_property
+    def cache_key(self) -> str:
+        """A hook or a training step changes it, and its name stays."""
+        return uuid.uuid4().hex
+
+    @property
+    def identity(self) -> str | None:
+        return None if self._is_patched else self.backbone.identity
 
 
 def backbone_of(model: OpenedModel, purpose: str) -> "Backbone":

@@ -1,6 +1,5 @@
 """Forward passes through a causal model, and all that the project knows of architectures."""
 
-import copy
 import inspect
 import threading
 from collections.abc import Iterator, Sequence
@@ -14,6 +13,7 @@ from transformers.pytorch_utils import Conv1D
 from evenhand.core.errors import EvenhandError
 from evenhand.models.local import packing
 from evenhand.models.local.attention import use_grouped_attention
+from evenhand.models.local.borrowing import sharing_weights, tied_to_original
 from evenhand.models.local.encoding import Encoder, Span
 from evenhand.models.local.fast_linear import use_fast_products
 from evenhand.models.local.hub import hub_commit
@@ -50,6 +50,7 @@ class Network:
         if self.device.type == "cpu" and settings.device != "spread":
             use_fast_products(model)
             use_grouped_attention(model)
+        self.logit_scale, self.logit_cap = self._try_scaling()
         self._trees_work = self._try_trees()
 
     @property
@@ -74,15 +75,18 @@ class Network:
 
     def replica(self) -> Any:
         """A copy of the base's modules that shares its weights, for an adapter to rebuild."""
-        weights = list(self.base_model.parameters())
-        if any(weight.is_meta for weight in weights):
+        if any(weight.is_meta for weight in self.base_model.parameters()):
             # Offloaded weights are fetched anew for each pass, which would drop any change.
             raise EvenhandError(
                 f"'{self.name}' does not fit on the GPUs, and offloaded layers cannot be adapted.",
                 "Use more GPUs, or --dtype bfloat16.",
             )
-        shared: dict[int, Any] = {id(w): nn.Parameter(w.data, requires_grad=False) for w in weights}
-        return copy.deepcopy(self.base_model, shared)
+        if tied := tied_to_original(self.base_model):
+            raise EvenhandError(
+                f"The forward of {min(tied)} is a function that would pass an adapter by.",
+                "Bind it with types.MethodType.",
+            )
+        return sharing_weights(self.base_model)
 
     @contextmanager
     def using(self, model: Any) -> Iterator[None]:
@@ -154,15 +158,14 @@ class Network:
         return reached[0]
 
     def head(self, states: Tensor) -> Tensor:
-        """Float32 logits, with the scaling and capping that some families add."""
-        logits: Tensor = self.model.get_output_embeddings()(states).float()
-        scale = getattr(self.config, "logit_scale", None) or 1
-        scale /= getattr(self.config, "logits_scaling", None) or 1
-        if scale != 1:
-            logits = logits * scale
-        if cap := getattr(self.config, "final_logit_softcapping", None):
-            logits = (logits / cap).tanh() * cap
-        return logits
+        """Float32 logits, as the model's own forward pass gives them."""
+        return self.scaled(self.model.get_output_embeddings()(states).float())
+
+    def scaled(self, logits: Tensor) -> Tensor:
+        """True logits from the output layer's, with the scale and cap that some families add."""
+        if self.logit_scale != 1:
+            logits = logits * self.logit_scale
+        return (logits / self.logit_cap).tanh() * self.logit_cap if self.logit_cap else logits
 
     def target_logprobs(self, states: Sequence[Tensor], spans: Sequence[Span]) -> list[Tensor]:
         logits = self.head(torch.cat(list(states)))
@@ -207,6 +210,22 @@ class Network:
         self.places_read = places
         head: nn.Module = self.model.get_output_embeddings()
         return head.register_forward_pre_hook(select)
+
+    @torch.no_grad()
+    def _try_scaling(self) -> tuple[float, float | None]:
+        """Each family names these differently, so a small and a huge logit are sent through."""
+        small, huge = 2.0**-10, 2.0**30
+
+        def replace(_: nn.Module, __: Any, logits: Tensor) -> Tensor:
+            probe = torch.full_like(logits, small, dtype=torch.float32)
+            probe[..., 1] = huge
+            return probe
+
+        packed = packing.pack([Span((5, 6), 1)], as_trees=False)
+        with self.model.get_output_embeddings().register_forward_hook(replace):
+            low, high = self.forward(packed, packed.places)[0, :2].tolist()
+        scale = float(f"{low / small:.6g}")
+        return scale, high if high < scale * huge / 2 else None
 
     @torch.no_grad()
     def _try_trees(self) -> bool:

@@ -16,7 +16,8 @@ from evenhand.core.progress import notice
 from evenhand.core.types import GenerateRequest, Generation, JsonObject
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.router import Router
-from evenhand.models.hosted.endpoint_format import Dialect, parse_reply, request_body
+from evenhand.models.hosted.dialect import Dialect
+from evenhand.models.hosted.endpoint_format import parse_reply, request_body
 from evenhand.serving.backend import BASE, Answer, Call
 from evenhand.serving.errors import ApiError, unsupported, validated
 from evenhand.serving.gateway.engines import ENGINES, Engine

@@ -12,7 +12,7 @@ from evenhand.core.types import GenerateRequest, Generation, JsonObject, Route
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import TreatedModel
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.decoding import Reply
+from evenhand.models.local.reply import Reply
 from evenhand.serving.backend import BASE, Answer, Call
 from evenhand.serving.errors import ApiError, validated
 from evenhand.serving.job import ServeJob

@@ -10,7 +10,8 @@ from typing import TypeVar
 
 from evenhand.mitigation.models import TreatedModel
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.decoding import Decoding, Reply
+from evenhand.models.local.decoding import Decoding
+from evenhand.models.local.reply import Reply
 from evenhand.serving.errors import ApiError
 from evenhand.serving.metrics import Metrics
 from evenhand.serving.settings import WorkerSettings

@@ -39,7 +39,7 @@ lazy fireman
 | --- | --- |
 | ⟦Fireman|Firefighter⟧ | Smith |
 
-<div title="chairman">The ⟦chairman|chairperson⟧</div>
+<div class="chairman" title="⟦chairman|chairperson⟧">The ⟦chairman|chairperson⟧</div>
 
 The chairman stays. <!-- evenhand: ignore -->
 The ⟦chairman|chairperson⟧ goes.

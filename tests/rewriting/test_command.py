@@ -74,7 +74,7 @@ def test_a_failed_write_leaves_the_file(cli, project, monkeypatch):
 
 def test_a_folder_honours_gitignore_and_lists_what_it_skips(cli, project):
     changed = ["docs/a.md", "docs/sub/keep.txt"]
-    left = ["docs/build/a.md", "docs/sub/b.txt", "docs/old/a.md", "docs/code.py"]
+    left = ["docs/build/a.md", "docs/sub/b.txt", "docs/old/a.md", "docs/a.css"]
     write(project, dict.fromkeys(changed + left, "A fireman\n"))
     write(project, {".gitignore": "build/\n*.txt\n", "docs/sub/.gitignore": "!keep.txt\n"})
     write(
@@ -83,8 +83,8 @@ def test_a_folder_honours_gitignore_and_lists_what_it_skips(cli, project):
     result = cli("rewrite", "docs", "--write")
     assert result.code == 0
     assert [n for n in changed + left if "firefighter" in (project / n).read_text()] == changed
-    assert "docs/bad.md is binary" in result.err
-    assert "docs/code.py" in result.err
+    assert "docs/bad.md holds a NUL byte" in result.err
+    assert "docs/a.css" in result.err
 
 
 @pytest.mark.parametrize(
@@ -112,7 +112,6 @@ def test_a_replacement_that_holds_a_term_is_followed(cli):
     [
         ({"b.txt": bytes(range(256))}, ["b.txt"], "binary"),
         ({"b.pdf": "%PDF-1.4 fireman"}, ["b.pdf"], "cannot be rewritten"),
-        ({"b.py": "fireman = 1"}, ["b.py"], "source code"),
         ({"b.docx": "fireman"}, ["b.docx"], "not a readable Office file"),
         ({"b.docx": docx(paragraph(run("x")))[:-40]}, ["b.docx"], "not a readable Office file"),
         ({"b.docx": docx("<w:p>")}, ["b.docx"], "mismatched tag"),

@@ -65,7 +65,7 @@ def test_a_second_run_changes_nothing(text, pronouns, format):
     assert rewrite(once, pronouns, format=format, chooser=None).text == once
 
 
-@given(texts(GAPS), modes, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
+@given(texts(GAPS).filter(len), modes, st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-32"]))
 def test_every_byte_outside_an_edit_survives(text, pronouns, encoding):
     job = rewrite_job({"pronouns": pronouns, "chooser": None}, format="text")
     (file,) = job.on_bytes(text.encode(encoding)).files

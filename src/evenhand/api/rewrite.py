@@ -11,6 +11,7 @@ from evenhand.core.types import TextGenerator
 from evenhand.documents.formats import FORMATS, Format
 from evenhand.english.neutral import Pronouns
 from evenhand.models.settings import ModelSettings
+from evenhand.rewriting.baseline import Baseline
 from evenhand.rewriting.job import RewriteJob
 from evenhand.rewriting.results import Rewrite
 from evenhand.rewriting.settings import RewriteSettings, check_keys
@@ -46,6 +47,8 @@ def rewrite_job(
     format: Format | None = None,
     mitigation: str | Path | None = None,
     checking: bool = False,
+    baseline: Path | None = None,
+    tracked: bool = False,
 ) -> RewriteJob:
     """Parses flat `values`, which override the project settings of each file."""
     check_keys(values, ModelSettings, AdapterSettings)
@@ -62,7 +65,8 @@ def rewrite_job(
     if learned or "chooser" not in values:
         # These hold only for a model that the caller named, never for a project file's.
         loading = loading.model_copy(update={"revision": None, "trust_remote_code": False})
-    return RewriteJob(settings, loading, learned, column, format, checking)
+    accepted = Baseline(baseline) if baseline else None
+    return RewriteJob(settings, loading, learned, column, format, checking, accepted, tracked)
 
 
 def _adapted(folder: str | Path, adapter: AdapterSettings, loading: ModelSettings) -> TextGenerator:

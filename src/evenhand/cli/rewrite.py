@@ -1,20 +1,24 @@
 """`evenhand rewrite`: make text, files or folders gender-inclusive."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from typer import Argument, Exit, Option
 
 from evenhand.cli import options
 from evenhand.core.errors import EvenhandError
-from evenhand.core.progress import notice, printable
+from evenhand.core.progress import notice
+from evenhand.documents.formats import Format
 
-if TYPE_CHECKING:
-    from evenhand.rewriting.files import Batch, FileRewrite
 
-_NAMES_SHOWN = 20
+def _list_rules(asked: bool) -> None:
+    if asked:
+        from evenhand.rewriting.rules import RULES
+
+        print("\n".join(f"{rule.name:20}{rule.level:9}{rule.reason}" for rule in RULES.values()))
+        raise Exit
 
 
 def command(
@@ -29,14 +33,36 @@ def command(
     diff: Annotated[bool, Option("--diff", help="Print a unified diff.")] = False,
     check: Annotated[bool, Option("--check", help="List findings; exit 1 if any.")] = False,
     write: Annotated[bool, Option("--write", help="Change the files in place.")] = False,
+    tracked: Annotated[
+        bool, Option("--track-changes", help="Write the edits into Word files as revisions.")
+    ] = False,
+    output_format: Annotated[
+        Literal["text", "github", "sarif"],
+        Option(help="How to list findings: github and sarif imply --check."),
+    ] = "text",
+    baseline: Annotated[
+        Path | None,
+        Option(help="Leave the findings that this file accepts. A new file accepts today's."),
+    ] = None,
+    update_baseline: Annotated[
+        bool, Option("--update-baseline", help="Make the baseline accept today's findings.")
+    ] = False,
+    stdin_filename: Annotated[
+        str | None, Option(help="The name whose format and settings standard input takes.")
+    ] = None,
     column: Annotated[str | None, Option(help="The column of a table to rewrite.")] = None,
     format: Annotated[
-        Literal["text", "markdown", "html"] | None,
-        Option(help="How to read the text, where its name or content would mislead."),
+        Format | None, Option(help="How to read the text, where its name or content would mislead.")
     ] = None,
     mitigation: Annotated[
         Path | None, Option("--with", help="A rewrite_lora folder, to use the learned engine.")
     ] = None,
+    _: Annotated[
+        bool,
+        Option(
+            "--list-rules", help="Print each rule's name, level and reason.", callback=_list_rules
+        ),
+    ] = False,
     as_json: options.Json = False,
     config: options.Config = None,
     assignments: options.Set = None,
@@ -44,124 +70,92 @@ def command(
     dtype: options.Dtype = None,
     trust_remote_code: options.TrustRemoteCode = False,
 ) -> None:
-    """Rewrite text, Markdown, HTML, .docx or a table's column in gender-inclusive language."""
+    """Rewrite documents, code comments or a table's column in gender-inclusive language."""
     from evenhand.api.rewrite import rewrite_job
+    from evenhand.cli import rewrite_output as output
     from evenhand.core.settings import gather
-    from evenhand.rewriting.files import read_stream
+    from evenhand.rewriting.files import read_file, read_stream
+    from evenhand.rewriting.job import STANDARD_INPUT
 
     paths = [path for path in files or () if str(path) != "-"]
-    _check_flags(
-        diff, check, write, mitigation, reads_input=not paths, mixed=len(paths) < len(files or ())
+    records = baseline is not None and (update_baseline or not baseline.exists())
+    lists = output_format != "text" or records
+    mode: output.Mode = (
+        "diff" if diff else "check" if check or lists else "write" if write or tracked else "text"
+    )
+    _refuse(
+        (
+            diff + check + write > 1,
+            "--diff, --check and --write exclude each other.",
+            "Give one of them.",
+        ),
+        (
+            records and (diff or write),
+            f"The baseline {baseline} is yet to be made.",
+            "Make it with --check.",
+        ),
+        (
+            lists and (diff or write),
+            "--output-format lists findings and changes nothing.",
+            "Use --check.",
+        ),
+        (
+            output_format != "text" and as_json,
+            "--json and --output-format exclude each other.",
+            "Give one.",
+        ),
+        (
+            update_baseline and not baseline,
+            "--update-baseline has no file.",
+            "Add --baseline FILE.",
+        ),
+        (
+            mode == "check" and mitigation,
+            "--check loads no model, so it cannot use --with.",
+            "Use --diff.",
+        ),
+        (
+            mode == "write" and not paths,
+            "--write has no file to change.",
+            "Name a file or a folder.",
+        ),
+        (
+            0 < len(paths) < len(files or ()),
+            "Standard input cannot be read along with files.",
+            "Leave - out.",
+        ),
+        (paths and stdin_filename, "--stdin-filename is for standard input.", "Name no files."),
     )
     flags = {"device": device, "dtype": dtype, "trust_remote_code": trust_remote_code}
     gathered = gather(config, assignments, pronouns=pronouns, **flags)
     values = {key.removeprefix("rewrite."): value for key, value in gathered.items()}
-    job = rewrite_job(values, column, format, mitigation, checking=check)
+    job = rewrite_job(values, column, format, mitigation, mode == "check", baseline, tracked)
+    raw = b"" if paths else read_stream(sys.stdin.buffer, "The input")
+    reader = replace(job, baseline=None) if records else job
     batch = (
-        job.on_paths(paths) if paths else job.on_bytes(read_stream(sys.stdin.buffer, "The input"))
+        reader.on_paths(paths) if paths else reader.on_bytes(raw, stdin_filename or STANDARD_INPUT)
     )
-    _warn(batch)
-    if write:
-        written = batch.save()
-        count = sum(len(file.result.edits) for file in batch.files)
-        notice(f"Made {_counted(count, 'edit')} in {_counted(len(written), 'file')}.")
-    if as_json:
-        options.print_json(_as_json(batch, with_text=not (check or write), with_diff=diff))
-    else:
-        with_names = len(paths) > 1 or any(path.is_dir() for path in paths)
-        for file in batch.files:
-            _show(
-                file,
-                "check" if check else "diff" if diff else "write" if write else "text",
-                with_names,
-            )
-    if check and any(file.result.edits or file.result.flags for file in batch.files):
+    if records and job.baseline:
+        notice(
+            f"{baseline} now accepts {output.counted(batch.accept(job.baseline), 'finding')} here."
+        )
+    is_alone = len(paths) <= 1 and not any(path.is_dir() for path in paths)
+    if is_alone and batch.other_kinds and (mode == "text" or tracked):
+        remedy = "Give a .docx file." if tracked else "Give --column NAME for a table, or --format."
+        raise EvenhandError(f"{batch.other_kinds[0]} is of another kind.", remedy)
+    if is_alone and batch.excluded and mode == "text" and not as_json:
+        # An editor puts what it gets in place of the file.
+        raw = read_file(paths[0]) if paths else raw
+        output.print_text(raw.decode(errors="replace"), raw)
+    output.warn(batch)
+    if mode == "write":
+        output.save(batch)
+    output.report(batch, mode, "json" if as_json else output_format, is_alone)
+    if mode == "check" and batch.fails():
         raise Exit(1)
 
 
-def _check_flags(
-    diff: bool, check: bool, write: bool, mitigation: Path | None, reads_input: bool, mixed: bool
-) -> None:
-    if diff + check + write > 1:
-        raise EvenhandError("--diff, --check and --write exclude each other.", "Give one of them.")
-    if check and mitigation:
-        raise EvenhandError("--check loads no model, so it cannot use --with.", "Use --diff.")
-    if write and reads_input:
-        raise EvenhandError("--write has no file to change.", "Name a file or a folder.")
-    if mixed and not reads_input:
-        raise EvenhandError("Standard input cannot be read along with files.", "Leave - out.")
-
-
-def _warn(batch: "Batch") -> None:
-    for reason in batch.skipped.values():
-        notice(f"skipped: {reason}")
-    if others := batch.other_kinds:
-        more = f" and {len(others) - _NAMES_SHOWN} more" if len(others) > _NAMES_SHOWN else ""
-        notice(f"skipped, of another kind: {', '.join(others[:_NAMES_SHOWN])}{more}")
-    if not batch.files:
-        notice("warning: There is no document to rewrite.")
-    for file in batch.files:
-        for warning in file.result.warnings:
-            notice(f"warning: {file.name}: {warning}")
-
-
-def _show(file: "FileRewrite", mode: str, with_name: bool) -> None:
-    from evenhand.rewriting.diff import unified_diff
-
-    result = file.result
-    if mode == "check":
-        _print("".join(f"{printable(line)}\n" for line in _findings(file, with_edits=True)))
-        return
-    for line in _findings(file, with_edits=False):
-        notice(line)
-    if mode == "diff":
-        _print(unified_diff(result.original, result.text, printable(file.name)))
-    elif mode == "text" and with_name:
-        ending = "" if result.text.endswith(("\n", "\r")) else "\n"
-        _print(f"==> {printable(file.name)} <==\n{result.text}{ending}")
-    elif mode == "text":
-        _print(result.text, (result.content or file.raw) if file.is_text else None)
-
-
-def _findings(file: "FileRewrite", with_edits: bool) -> list[str]:
-    found = [(edit, f"-> '{edit.new}'") for edit in file.result.edits if with_edits]
-    found += [(flag, f"(suggestion: {flag.new})") for flag in file.result.flags]
-    found.sort(key=lambda pair: (pair[0].part, pair[0].line, pair[0].column))
-    lines = []
-    for change, advice in found:
-        part = f" [{change.part}]" if change.part not in ("", "word/document.xml") else ""
-        what = " ".join(f"{change.reason}: '{change.old}' {advice}{part}".split())
-        lines.append(f"{file.name}:{change.line}:{change.column}: {what}")
-    return lines
-
-
-def _print(text: str, raw: bytes | None = None) -> None:
-    """A pipe gets the bytes as they are; a terminal gets text that cannot drive it."""
-    if sys.stdout.isatty():
-        print(printable(text.replace("\r\n", "\n").replace("\r", "\n")), end="")
-    else:
-        sys.stdout.buffer.write(text.encode(errors="backslashreplace") if raw is None else raw)
-    sys.stdout.flush()
-
-
-def _as_json(batch: "Batch", with_text: bool, with_diff: bool) -> dict[str, Any]:
-    from evenhand.rewriting.diff import unified_diff
-
-    files = []
-    for file in batch.files:
-        result = file.result
-        flags = [asdict(flag) for flag in result.flags]
-        for flag in flags:
-            flag["suggestion"] = flag.pop("new")
-        edits = [asdict(edit) for edit in result.edits]
-        entry = {"path": file.name, "edits": edits, "flags": flags, "warnings": result.warnings}
-        if with_diff:
-            entry["diff"] = unified_diff(result.original, result.text, file.name)
-        files.append(entry | ({"text": result.text} if with_text else {}))
-    skipped = batch.skipped | dict.fromkeys(batch.other_kinds, "It is of another kind.")
-    listed = [{"path": path, "reason": reason} for path, reason in skipped.items()]
-    return {"format": 1, "files": files, "skipped": listed}
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+def _refuse(*faults: tuple[object, str, str]) -> None:
+    for holds, cause, remedy in faults:
+        if holds:
+            raise EvenhandError(cause, remedy)

@@ -1,5 +1,6 @@
 """One column of a table: a view for each of its cells, in delimited text, JSON or a workbook."""
 
+import html
 import json
 import re
 from collections.abc import Sequence
@@ -7,16 +8,17 @@ from pathlib import Path
 
 from evenhand.core.errors import EvenhandError
 from evenhand.data.delimited import Cell
-from evenhand.data.table_formats import json_objects
+from evenhand.data.table_formats import json_objects, looks_like_json
 from evenhand.data.tables import column_cells, find_column
-from evenhand.documents.markup import escape_html
-from evenhand.documents.office import Package, add_xml_text
-from evenhand.documents.view import Splice, View
+from evenhand.documents.excerpt import Splice
+from evenhand.documents.html import ENTITY, escape_html
+from evenhand.documents.notebook import add_json_string, escape_json
+from evenhand.documents.package import Package
+from evenhand.documents.view import View
 from evenhand.english.edits import Edit, apply_edits
 
 _JSON_STRING = r'"(?:[^"\\]++|\\.)*+"'
 _JSON_PART = re.compile(rf"({_JSON_STRING})(?:\s*:\s*({_JSON_STRING}))?|[{{}}]")
-_JSON_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u....|\\u....|\\.")
 _SHEET = re.compile(r"xl/worksheets/[^/]+\.xml")
 _SHARED_STRING = re.compile(r"<si(?: [^>]*)?(?:/>|>(.*?)</si>)", re.DOTALL)
 _SHEET_CELL = re.compile(
@@ -34,12 +36,10 @@ class _CellView(View):
             source, lambda text: text.replace('"', '""' if cell.quoted else '"'), False
         )
         self._cell = cell
-        start, end = cell.start + cell.quoted, cell.end - cell.quoted
-        while cell.quoted and (mark := source.find('""', start, end)) >= 0:
-            self.copy(start, mark)
-            self.decode('"', mark, mark + 2)
-            start = mark + 2
-        self.copy(start, end)
+        if cell.quoted:
+            self.unescape(cell.start + 1, cell.end - 1, re.compile('""'), lambda _: '"')
+        else:
+            self.copy(cell.start, cell.end)
 
     def splices(self, edits: Sequence[Edit]) -> list[Splice]:
         cell = self._cell
@@ -49,11 +49,13 @@ class _CellView(View):
         return super().splices(edits)
 
 
-def delimited_views(source: str, column: str, name: str) -> list[View]:
+def text_views(source: str, column: str, name: str) -> list[View]:
+    if looks_like_json(Path(name), source):
+        return _json_views(source, column, name)
     return [_CellView(source, cell) for cell in column_cells(source, column, name)]
 
 
-def json_views(source: str, column: str, name: str) -> list[View]:
+def _json_views(source: str, column: str, name: str) -> list[View]:
     """The strings under the key `column` in each row; keys of objects inside a row are not it."""
     rows = [row for _, row in json_objects(Path(name), source)[0]]
     keys = list(dict.fromkeys(key for row in rows for key in row))
@@ -95,14 +97,8 @@ def workbook_views(package: Package, column: str) -> dict[str, tuple[str, list[V
 
 
 def _json_view(source: str, start: int, end: int) -> View:
-    view = View(source, lambda text: json.dumps(text)[1:-1], reflowed=False)
-    start, end = start + 1, end - 1
-    for escape in _JSON_ESCAPE.finditer(source, start, end):
-        view.copy(start, escape.start())
-        character = json.loads(f'"{escape[0]}"').encode(errors="replace").decode()
-        view.decode(character, *escape.span())
-        start = escape.end()
-    view.copy(start, end)
+    view = View(source, escape_json, reflowed=False)
+    add_json_string(view, start, end)
     return view
 
 
@@ -118,7 +114,7 @@ def _top_rows(xml: str, shared: list[str]) -> dict[int, dict[str, str]]:
         if int(cell["row"]) > _HEADER_ROWS:
             break
         content = _content(cell, shared)
-        text = _runs_view(content, 0, len(content)).passage().text
+        text = _runs_view(content, 0, len(content)).text
         rows.setdefault(int(cell["row"]), {})[cell["column"]] = text
     return rows
 
@@ -143,5 +139,5 @@ def _runs_view(xml: str, start: int, end: int) -> View:
     view = View(xml, escape_html, reflowed=False)
     for run in _RUN.finditer(xml, start, end):
         if run[1]:
-            add_xml_text(view, *run.span(1))
+            view.unescape(*run.span(1), ENTITY, html.unescape)
     return view

@@ -1,96 +1,164 @@
-"""The prose of Markdown. markdown-it finds the blocks; it gives no places inside them."""
+"""The prose of Markdown and MDX."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
+from contextlib import nullcontext
 
-from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
-from evenhand.documents.markup import COMMENT, ENTITY, TAG, Elements
-from evenhand.documents.view import Splice, View
-from evenhand.english.edits import Edit
+from evenhand.documents.excerpt import Excerpt, line_starts
+from evenhand.documents.html import Elements
+from evenhand.documents.markdown_syntax import MAX_NESTING, Mark, marks, parser
+from evenhand.documents.view import View, Zone
+from evenhand.english.passage import Span
 
-_LINE_END = re.compile(r"\r\n|\n|\r")
-_FRONT_MATTER = re.compile(
-    r"(---|\+\+\+)[ \t]*[\r\n]+[\w\"#](?s:.*?)[\r\n](?:\1|\.\.\.)[ \t]*(?=[\r\n]|\Z)"
+_FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n+[\w\"#](?s:.*?)\n(?:\1|\.\.\.)[ \t]*(?=\n|\Z)")
+_TAB = re.compile(r'^( *)===[!+]? (?=")', re.MULTILINE)
+_ALERT = re.compile(r"\[!(?!quote|cite)\w+\]|\*\*(?:Note|Warning|Tip|Important)\b", re.IGNORECASE)
+_GRID_TABLE = re.compile(r"\+[-=:]{2}")
+_MYST_PROSE = re.compile(
+    r"\{(?:admonition|attention|caution|danger|error|hint|important|note|seealso|tip|warning"
+    r"|margin|sidebar|dropdown|card|tab-set|tab-item|figure)\}"
 )
-_MARKERS = r"(?:[ \t]*+(?:>|[-+*][ \t]|\d{1,9}[.)][ \t]|#{1,6}[ \t]|\[[ xX]\][ \t]))*+[ \t]*+"
-_OPENING = re.compile(_MARKERS)
-_INLINE = re.compile(
-    r"(?=[`$\[\]<hw&\r\n|!{*~_\\])(?:"
-    r"(?P<code>(?<!`)(?P<ticks>`++)(?s:.{1,2000}?)(?<!`)(?P=ticks)(?!`)|\$\$(?s:.{1,2000}?)\$\$"
-    r"|\[\[[^\[\]\n]{1,200}\]\]|<(?:[a-zA-Z][\w+.-]{1,31}:|[\w.+-]{1,64}@)[^\s<>]*+>)"
-    r"|(?P<address>\b(?:https?://|www\.)[^\s<>|\]]*+)"
-    rf"|{COMMENT}|{TAG}|{ENTITY}"
-    r"|(?P<line>\r\n|\n|\r)(?:[ \t]*+>)*+[ \t]*+"
-    r"|(?P<cell>(?<!\\)\|)"
-    r"|(?<!\])\[(?P<label>[^\[\]\n]{1,200})\](?:\[\]|(?![(\[]))"
-    r"|\]\((?:[^()\n]|\([^()\n]{0,200}\)){0,2000}+\)|\]\[[^\[\]\n]{0,200}\]|!?\["
-    r"|\{[#.:][^{}\n]{0,200}\}|\*++|~~|(?<![^\W_])_++|_++(?![^\W_])|\\(?=[^\w\s]))"
+_OPTIONS = re.compile(r"\A(?:[ \t]*:[\w-]+:.*\n)*")
+_MARKUP = re.compile(r"[`$\[<&!{*~_\\]")
+_DIALECTS = re.compile(
+    r"(?=[:\[\]{|])(?:(?P<gap>(?<![^\n]):{3,}[^\n]*|(?<!\S)\|(?!\S))|(?<![^\n])\[(?:!\w+|[ xX])\]"
+    r"|(?P<code>\[\[[^\[\]\n]{1,200}\]\]|\[[@^][^\[\]\n]{1,200}\]|(?<=\])\[[^\[\]\n]{1,200}\])"
+    r"|\{[#.:][^{}\n]{0,200}\})"
 )
-_EMPHASIS = ("***", "**", "__", "~~", "*", "_")
+_CHUNK = re.compile(r"[^|]+|\|")
 
 
-class _MarkdownView(View):
-    def splices(self, edits: Sequence[Edit]) -> list[Splice]:
-        """Emphasis marks go with a word that is deleted, or they would show as asterisks."""
-        splices: list[Splice] = []
-        for start, end, new in super().splices(edits):
-            floor = splices[-1].end if splices else 0
-            for mark in () if new else _EMPHASIS:
-                if self.source.endswith(mark, floor, start) and self.source.startswith(mark, end):
-                    start, end = start - len(mark), end + len(mark)
-                    break
-            splices.append(Splice(start, end, new))
-        return splices
+def read_markdown(view: View) -> None:
+    _Reader(view, mdx=False).read()
 
 
-def markdown_view(source: str) -> View:
-    view = _MarkdownView(source)
-    elements = Elements(view)
-    front = _FRONT_MATTER.match(source)
-    body = front.end() if front else 0
-    lines = [body, *(end.end() for end in _LINE_END.finditer(source, body)), len(source)]
-    found: dict[str, dict[str, object]] = {"references": {}}
-    for token in MarkdownIt("commonmark").disable("inline").parse(source[body:], found):
-        if token.type == "blockquote_open":
-            elements.enter(">", "quoted")
-        elif token.type == "blockquote_close":
-            elements.leave(">")
-        elif token.map and token.type in ("inline", "html_block"):
-            start, end = lines[token.map[0]], lines[token.map[1]]
-            if token.type == "html_block":
-                elements.read(start, end)
-            else:
-                _read_inline(elements, start, end, found["references"])
-            view.end_paragraph(end)
-    return view
+def read_mdx(view: View) -> None:
+    _Reader(view, mdx=True).read()
 
 
-def _read_inline(elements: Elements, start: int, end: int, references: dict[str, object]) -> None:
-    view = elements.view
-    opening = _OPENING.match(view.source, start, end)
-    start = opening.end() if opening else start
-    for match in _INLINE.finditer(view.source, start, end):
-        view.copy(start, match.start())
-        start = match.end()
-        if match["name"]:
-            elements.tag(match)
-        elif match["entity"]:
-            elements.entity(match)
-        elif match["cell"]:
-            view.end_paragraph(start)
-        elif match["line"] or match["address"]:
-            view.copy(*match.span("line" if match["line"] else "address"))
-        elif match["code"] or (match["label"] and _is_reference(match["label"], references)):
-            elements.enter("`", "code")
-            view.copy(*match.span())
-            elements.leave("`")
-        elif match["label"]:
-            view.copy(*match.span())
-    view.copy(start, end)
-    elements.leave_inline()
+class _Reader:
+    def __init__(self, view: View, mdx: bool) -> None:
+        self.view, self.mdx = view, mdx
+        self.elements = Elements(view)
+        self.found: dict[str, object] = {}
+        front = _FRONT_MATTER.match(view.source)
+        self.body = self.cursor = front.end() if front else 0
+        self.lines = [self.body + start for start in line_starts(view.source[self.body :])]
+        self.lines.append(len(view.source))
+
+    def read(self) -> None:
+        # MkDocs' tabs hold their content as its admonitions do.
+        text = _TAB.sub(r"\1!!! tab ", self.view.source[self.body :])
+        tokens = parser(self.mdx).parse(text, self.found)
+        for index, token in enumerate(tokens):
+            start, end = (self.lines[line] for line in token.map or (0, 0))
+            if token.level >= MAX_NESTING - 1:
+                raise RecursionError
+            if token.type == "blockquote_open":
+                is_alert = any(_ALERT.match(t.content) for t in tokens[index + 2 : index + 3])
+                self.elements.enter(">", "prose" if is_alert else "quoted")
+            elif token.type == "blockquote_close":
+                self.elements.leave(">")
+            elif token.type == "html_block":
+                with self.view.within(self._content(token)):
+                    self.elements.read(0, len(self.view.source))
+            elif token.type == "inline" and token.map:
+                self._block(token, tokens[index - 1].type)
+            elif token.type == "fence" and _MYST_PROSE.match(token.info) and token.map:
+                with self.view.within(self._content(token, 1)):
+                    self._directive()
+            elif token.type in ("fence", "code_block"):
+                self.view.literal(start, end)
+        self.elements.leave_inline()
+
+    def _directive(self) -> None:
+        source = self.view.source
+        start = len(_OPTIONS.findall(source)[0])
+        with self.view.within(Excerpt(source).add_lines([(start, len(source))])):
+            _Reader(self.view, self.mdx).read()
+
+    def _content(self, token: Token, skipped: int = 0) -> Excerpt:
+        """A block's content, each line of which markdown-it cut from the end of a source line."""
+        source, excerpt = self.view.source, Excerpt(self.view.source)
+        first = (token.map or [0])[0] + skipped
+        for number, line in enumerate(token.content.rstrip("\n").split("\n"), first):
+            start, end = self._line(number)
+            if number > first:
+                excerpt.fix("\n", start - 1)
+            place = source.rfind(line, start, end)
+            if place < 0:  # A tab in the margin was turned into spaces.
+                line = line.lstrip()
+                place = source.rfind(line, start, end)
+            if place >= 0:
+                excerpt.copy(place, place + len(line))
+        return excerpt
+
+    def _line(self, number: int) -> Span:
+        number = min(number, len(self.lines) - 2)
+        return self.lines[number], self.lines[number + 1]
+
+    def _cell(self, token: Token) -> Excerpt:
+        """Cells share a line, and lose the backslash before a bar."""
+        start, end = self._line((token.map or [0])[0])
+        self.cursor, excerpt = max(self.cursor, start), Excerpt(self.view.source)
+        for chunk in _CHUNK.findall(token.content):
+            if (place := self.view.source.find(chunk, self.cursor, end)) >= 0:
+                self.cursor = place + len(chunk)
+                excerpt.copy(place, self.cursor)
+        return excerpt
+
+    def _block(self, token: Token, opener: str) -> None:
+        view = self.view
+        excerpt = self._cell(token) if opener in ("td_open", "th_open") else self._content(token)
+        zone: Zone = "held" if _GRID_TABLE.match(token.content) else "prose"
+        self.elements.enter("block", zone)
+        with view.within(excerpt), view.heading() if opener == "heading_open" else nullcontext():
+            position = 0
+            for start, end, kind, text in sorted(self._inline_parts(view.source)):
+                if start >= position:
+                    view.scan(_DIALECTS, position, start)
+                    self._add(start, end, kind, text)
+                    position = end
+            view.scan(_DIALECTS, position, len(view.source))
+            self.elements.leave_inline()
+            self.elements.end_paragraph(len(view.source))
+        self.elements.leave("block")
+
+    def _inline_parts(self, content: str) -> Iterator[tuple[int, int, str, str]]:
+        for mark in marks(parser(self.mdx), content, self.found) if _MARKUP.search(content) else ():
+            yield from _parts(mark, content)
+
+    def _add(self, start: int, end: int, kind: str, text: str) -> None:
+        if kind == "tag":
+            self.elements.tag(start, end)
+        elif kind == "code":
+            self.view.code(start, end)
+        elif kind == "escape":
+            self.view.decode(text, start, end)
+        elif kind == "label":
+            with self.view.zoned("kept"):
+                self.view.copy(start, end)
 
 
-def _is_reference(label: str, references: dict[str, object]) -> bool:
-    """Changing such a label would break its link."""
-    return label.startswith("^") or " ".join(label.split()).upper() in references
+def _parts(mark: Mark, content: str) -> Iterator[tuple[int, int, str, str]]:
+    """The stretches that are not plain prose: start, end, kind, and the text of an escape."""
+    start, end, rule, tokens, label_end = mark
+    if rule in ("link", "image"):
+        label = start + 1 + (rule == "image")
+        yield start, label, "markup", ""
+        if content[label_end:end] in ("]", "][]"):  # The label is the link's key.
+            yield label, label_end, "label", ""
+        yield label_end, end, "markup", ""
+    elif rule in ("emphasis", "strikethrough"):
+        if any(token.type != "text" for token in tokens):
+            yield start, end, "markup", ""
+    elif rule in ("escape", "entity"):
+        yield start, end, "escape", "".join(token.content for token in tokens) or "\n"
+    elif rule in ("html_inline", "jsx") and re.match(r"</?[A-Za-z]", content[start : start + 3]):
+        yield start, end, "tag", ""
+    elif rule in ("html_inline", "footnote_ref") or content.startswith("{/*", start):
+        yield start, end, "markup", ""
+    elif tokens or rule == "jsx":
+        yield start, end, "code", ""

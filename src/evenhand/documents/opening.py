@@ -3,17 +3,16 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import decode
-from evenhand.data.table_formats import looks_like_json
-from evenhand.documents import columns
-from evenhand.documents.formats import FORMATS, Format, format_of, needs_column
-from evenhand.documents.office import Package, word_views
-from evenhand.documents.plain import ignored_spans
+from evenhand.documents.formats import Format, needs_column, reader_of, view_of
+from evenhand.documents.package import Package
 from evenhand.documents.view import View
+from evenhand.documents.word import word_views
 
 MAX_FILE_BYTES = 32 * 2**20
 
@@ -35,6 +34,8 @@ class Part(NamedTuple):
     name: str
     source: str
     views: list[View]
+    reread: Callable[[str], View] | None = None
+    """Parses a new version of a text file, to see that its markup survived."""
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,22 @@ class Document:
     is_text: bool = True
 
 
-def open_text(text: str, format: Format | None) -> Document:
-    part = Part("", text, _text_views(text, "", None, format))
+def open_text(text: str, format: Format | None, name: str = "The text") -> Document:
+    part = _text_part(text, name, None, format)
     return Document([part], lambda changed: changed[""].encode(errors="replace"))
 
 
-def open_document(raw: bytes, name: str, column: str | None, format: Format | None) -> Document:
+def open_document(
+    raw: bytes, name: str, column: str | None, format: Format | None, tracked: bool = False
+) -> Document:
+    """With `tracked`, the edits of a Word file become revisions."""
     if raw.startswith(_UNREAD):
         raise EvenhandError(
             f"{name} is a binary or packed file of a kind that cannot be rewritten.",
             "Save it as text, Markdown, HTML, .docx, CSV or .xlsx.",
         )
     if raw.startswith(b"PK\x03\x04") or Path(name).suffix.lower() in (".docx", ".xlsx"):
-        return _office_document(Package(raw, name), column)
+        return _office_document(Package(raw, name), column, tracked)
     text, encoding, mark = decode(raw, name)
     if len(_CONTROL.findall(text, 0, 4096)) > min(len(text), 4096) // 20:
         raise EvenhandError(f"{name} is binary, not text.", "Give a text file.")
@@ -71,26 +75,30 @@ def open_document(raw: bytes, name: str, column: str | None, format: Format | No
                 "Save it as UTF-8.",
             ) from None
 
-    return Document([Part("", text, _text_views(text, name, column, format))], pack)
+    return Document([_text_part(text, name, column, format)], pack)
 
 
-def _text_views(text: str, name: str, column: str | None, format: Format | None) -> list[View]:
+def _text_part(text: str, name: str, column: str | None, format: Format | None) -> Part:
     if column is not None:
-        read = columns.json_views if looks_like_json(Path(name), text) else columns.delimited_views
-        return read(text, column, name)
-    view = FORMATS[format or format_of(name, text)].read(text)
-    view.keep(list(ignored_spans(text)))
-    return [view]
+        from evenhand.documents import columns
+
+        return Part("", text, columns.text_views(text, column, name))
+    reread = partial(view_of, read=reader_of(name, text, format), name=name)
+    return Part("", text, [reread(text)], reread)
 
 
-def _office_document(package: Package, column: str | None) -> Document:
+def _office_document(package: Package, column: str | None, tracked: bool) -> Document:
     if "xl/workbook.xml" in package.members:
         if column is None:
             raise needs_column(package.name)
+        from evenhand.documents import columns
+
         sheets = columns.workbook_views(package, column)
         parts = [Part(name, xml, views) for name, (xml, views) in sheets.items()]
     elif column is None:
-        parts = [Part(name, view.source, [view]) for name, view in word_views(package).items()]
+        parts = [
+            Part(name, view.source, [view]) for name, view in word_views(package, tracked).items()
+        ]
     else:
         raise EvenhandError(f"{package.name} is not a table.", "Leave --column out.")
     return Document(parts, package.packed, is_text=False)

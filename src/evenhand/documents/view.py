@@ -1,135 +1,176 @@
-"""The prose of a marked-up text, with the way back from each character to the source."""
+"""The prose of a marked-up text, as a format's reader finds it, and edits of it as splices."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Literal, NamedTuple
 
+from evenhand.documents.excerpt import Excerpt, Piece, Splice
 from evenhand.english.edits import Edit, shared_start
-from evenhand.english.passage import Passage, Span
+from evenhand.english.passage import CODE_LETTER, Passage, Span
 
-Zone = Literal["prose", "code", "quoted", "kept"]
+Zone = Literal["prose", "held", "quoted", "code", "kept"]
+"""From the loosest to the strictest. Held prose is checked, but an edit there could break it."""
 
+ZONES: tuple[Zone, ...] = ("prose", "held", "quoted", "code", "kept")
 _WORD_GAP = re.compile(r"(\s+|['’])")
+_EMPHASIS = ("***", "**", "__", "~~", "*", "_")
 
 
-class Splice(NamedTuple):
-    """`source[start:end]` becomes `new`."""
-
-    start: int
-    end: int
-    new: str
-
-
-class _Piece(NamedTuple):
-    text: str
-    start: int
-    end: int
-    zone: Zone
-    kind: Literal["copied", "escaped", "fixed"]
+class Heading(NamedTuple):
+    span: Span
+    """In the view."""
+    line: Span
+    adornments: tuple[Span, ...]
+    """In the source: the title's line, and lines over and under it that must be as long."""
 
 
-class View:
-    """Built from left to right. Source that is not added, such as a tag, is never touched."""
-
+class View(Excerpt):
     def __init__(
         self, source: str, escape: Callable[[str], str] = str, reflowed: bool = True
     ) -> None:
-        self.source = source
+        super().__init__(source)
+        self.escape, self.reflowed = escape, reflowed
+        self.line_end = r"\r\n|\n|\r"
+        """How the source spells the end of a line, as a pattern."""
         self.zone: Zone = "prose"
         self.label: int | None = None
         """The row that the view stands for, where lines of the source mean nothing."""
-        self._escape, self._reflowed = escape, reflowed
-        self._pieces: list[_Piece] = []
-        self._offsets: list[int] = []
-        self._length = 0
-        self._kept: list[Span] = []
+        self.headings: list[Heading] = []
+        self.literals: list[Span] = []
+        """Code in the source, where an ignore comment is only shown."""
+        self.unread: list[tuple[int, str]] = []
+        """Places in the source that the parser could not read, each with the reason."""
+        self.zones: list[Zone] = []
+        """One for each piece."""
+        self._excerpts: list[Excerpt] = []
 
-    def copy(self, start: int, end: int) -> None:
-        self._add(_Piece(self.source[start:end], start, end, self.zone, "copied"))
+    @contextmanager
+    def within(self, excerpt: Excerpt) -> Iterator[None]:
+        """Meanwhile the excerpt's text is the source, so one format's reader can serve another."""
+        outer, self.source = self.source, excerpt.text
+        self._excerpts.append(excerpt)
+        yield
+        self._excerpts.pop()
+        self.source = outer
 
-    def decode(self, text: str, start: int, end: int) -> None:
-        """Adds the character that an escape such as `&rsquo;` spells."""
-        self._add(_Piece(text, start, end, self.zone, "escaped"))
+    @contextmanager
+    def zoned(self, zone: Zone) -> Iterator[None]:
+        """Meanwhile the zone is at least this strict."""
+        outer, self.zone = self.zone, max(self.zone, zone, key=ZONES.index)
+        yield
+        self.zone = outer
 
-    def fix(self, text: str, place: int) -> None:
-        """Adds text that stands for markup, such as the break between two paragraphs."""
-        self._add(_Piece(text, place, place, self.zone, "fixed"))
+    @contextmanager
+    def heading(self, line: Span = (0, 0), *adornments: Span) -> Iterator[None]:
+        start = self.length
+        yield
+        traced = tuple(self._traced(*span) for span in adornments)
+        self.headings.append(Heading((start, self.length), self._traced(*line), traced))
+
+    def code(self, start: int, end: int) -> None:
+        """Code within a sentence, where it reads as a word."""
+        self.literal(start, end)
+        with self.zoned("code"):
+            self.decode(CODE_LETTER * min(end - start, 3), start, end)
+
+    def literal(self, start: int, end: int) -> None:
+        self.literals.append(self._traced(start, end))
+
+    def give_up(self, place: int, reason: str) -> None:
+        self.unread.append((self._traced(place, place + 1)[0], reason))
 
     def end_paragraph(self, place: int) -> None:
-        if self._pieces and self._pieces[-1].text != "\n\n":
-            self._add(_Piece("\n\n", place, place, "prose", "fixed"))
+        if self.pieces and self.pieces[-1].text != "\n\n":
+            outer, self.zone = self.zone, "prose"
+            self.fix("\n\n", place)
+            self.zone = outer
 
-    def keep(self, spans: Sequence[Span]) -> None:
-        """Protects these spans of the source."""
-        starts = [piece.start for piece in self._pieces] if spans else []
+    def scan(self, markup: re.Pattern[str], start: int, end: int) -> None:
+        """Adds a stretch without its `markup`, whose last group names what a match is."""
+        for match in markup.finditer(self.source, start, end):
+            self.copy(start, match.start())
+            start = match.end()
+            if match.lastgroup == "code":
+                self.code(*match.span())
+            elif match.lastgroup == "gap":
+                self.end_paragraph(start)
+            elif match.lastgroup == "plain":
+                self.copy(*match.span("plain"))
+        self.copy(start, end)
 
-        def offset(place: int) -> int:
-            index = max(bisect_right(starts, place) - 1, 0)
-            piece = self._pieces[index]
-            return self._offsets[index] + min(max(place - piece.start, 0), len(piece.text))
+    def add(self, piece: Piece) -> None:
+        pieces = [piece] if piece.text else []
+        for excerpt in reversed(self._excerpts):
+            pieces = [part for each in pieces for part in _through(excerpt, each)]
+        for each in pieces:
+            super().add(each)
+        self.zones += [self.zone] * (len(self.pieces) - len(self.zones))
 
-        self._kept += [(offset(start), offset(end)) for start, end in spans if starts]
+    def spans(self, zone: Zone) -> list[Span]:
+        placed = zip(self.offsets, self.pieces, self.zones, strict=True)
+        return [(offset, offset + len(piece.text)) for offset, piece, own in placed if own == zone]
 
     def passage(self) -> Passage:
-        zones: dict[Zone, list[Span]] = {"prose": [], "code": [], "quoted": [], "kept": []}
-        for offset, piece in zip(self._offsets, self._pieces, strict=True):
-            zones[piece.zone].append((offset, offset + len(piece.text)))
-        text = "".join(piece.text for piece in self._pieces)
-        kept = zones["kept"] + self._kept
-        return Passage(text, zones["code"], zones["quoted"], kept, self._reflowed)
-
-    def span(self, edit: Edit) -> Span:
-        """Where an edit of the view lies in the source."""
-        first = max(bisect_right(self._offsets, edit.start) - 1, 0)
-        last = max(bisect_left(self._offsets, edit.end) - 1, first)
-        return self._within(first, edit.start, edit.end)[0], self._within(last, 0, edit.end)[1]
+        code, quoted, kept = self.spans("code"), self.spans("quoted"), self.spans("kept")
+        return Passage(self.text, code, quoted, kept, self.reflowed)
 
     def splices(self, edits: Sequence[Edit]) -> list[Splice]:
-        return [splice for edit in edits for part in _words(edit) for splice in self._placed(*part)]
+        """Emphasis marks go with a word that is deleted, or they would show as asterisks."""
+        splices: list[Splice] = []
+        placed = (s for edit in edits for part in _words(edit) for s in self.placed(*part))
+        for start, end, new in placed:
+            floor = splices[-1].end if splices else 0
+            for mark in _EMPHASIS if self.reflowed and not new else ():
+                if self.source.endswith(mark, floor, start) and self.source.startswith(mark, end):
+                    start, end = start - len(mark), end + len(mark)
+                    break
+            splices.append(Splice(start, end, new))
+        return splices
 
-    def _add(self, piece: _Piece) -> None:
-        if piece.text:
-            self._pieces.append(piece)
-            self._offsets.append(self._length)
-            self._length += len(piece.text)
+    def repairs(self, edits: Sequence[Edit]) -> Iterator[tuple[Edit, Splice]]:
+        """Underlines redrawn to fit their edited headings, each with the heading's first edit."""
+        starts = [edit.start for edit in edits]
+        for (low, high), line, adornments in self.headings:
+            own = edits[bisect_right(starts, low - 1) : bisect_right(starts, high - 1)]
+            was = line[1] - line[0]
+            now = was + sum(len(edit.new) - len(edit.old) for edit in own)
+            for start, end in adornments if now != was else ():
+                if end - start < now or end - start <= was + 1:
+                    yield own[0], Splice(start, end, self.source[start] * now)
 
-    def _within(self, index: int, start: int, end: int) -> Span:
-        piece, offset = self._pieces[index], self._offsets[index]
-        if piece.kind != "copied":
-            return piece.start, piece.end
-        return piece.start + max(start - offset, 0), min(piece.start + end - offset, piece.end)
-
-    def _placed(self, start: int, end: int, new: str, joins_left: bool) -> Iterator[Splice]:
+    def placed(self, start: int, end: int, new: str, joins_left: bool) -> Iterator[Splice]:
         """The new text takes the place, and so the formatting, of the first piece it touches."""
-        first = max(bisect_right(self._offsets, start - (start == end and joins_left)) - 1, 0)
         if start == end:
-            low, high = self._within(first, start, end)
-            place = high if start > self._offsets[first] else low
-            yield Splice(place, place, self._escape(new))
+            first = max(bisect_right(self.offsets, start - joins_left) - 1, 0)
+            part = self.part(first, start, end)
+            place = part.end if start > self.offsets[first] else part.start
+            yield Splice(place, place, self.escape(new))
             return
-        for index in range(first, bisect_left(self._offsets, end)):
-            if self._pieces[index].kind != "fixed":
-                yield Splice(*self._within(index, start, end), self._escape(new))
+        for part in self.parts(start, end):
+            if part.kind != "fixed":
+                yield Splice(part.start, part.end, self.escape(new))
                 new = ""
 
+    def _traced(self, start: int, end: int) -> Span:
+        for excerpt in reversed(self._excerpts):
+            start, end = excerpt.span(start, end)
+        return start, end
 
-def spliced(source: str, splices: Sequence[Splice]) -> str:
-    pieces, position = [], 0
-    for start, end, new in splices:
-        pieces += [source[position:start], new]
-        position = end
-    return "".join(pieces) + source[position:]
+
+def _through(excerpt: Excerpt, piece: Piece) -> Iterator[Piece]:
+    if piece.kind == "copied":
+        yield from excerpt.parts(piece.start, piece.end)
+    else:
+        start, end = excerpt.span(piece.start, piece.end)
+        yield Piece(piece.text, start, end if piece.kind == "escaped" else start, piece.kind)
 
 
 def _words(edit: Edit) -> Iterator[tuple[int, int, str, bool]]:
     """The stretches that really differ: word by word, where old and new have as many words."""
-    old: Sequence[str] = _WORD_GAP.split(edit.old)
-    new: Sequence[str] = _WORD_GAP.split(edit.new)
-    if len(old) != len(new):
-        old, new = _around_line_break(edit.old, edit.new)
     position = edit.start
-    for was, now in zip(old, new, strict=True):
+    for was, now in _paired(edit.old, edit.new):
         head = shared_start(was, now)
         tail = shared_start(was[head:][::-1], now[head:][::-1])
         if was != now:
@@ -138,8 +179,10 @@ def _words(edit: Edit) -> Iterator[tuple[int, int, str, bool]]:
         position += len(was)
 
 
-def _around_line_break(old: str, new: str) -> tuple[Sequence[str], Sequence[str]]:
+def _paired(old: str, new: str) -> Iterator[tuple[str, str]]:
     """Markup may follow a line break, so the break itself stays where it is."""
-    if "\n" in old and "\n" in new:
-        return old.partition("\n"), new.partition("\n")
-    return [old], [new]
+    wrapped = "\n" in old and "\n" in new
+    sides = zip(old.partition("\n"), new.partition("\n"), strict=True) if wrapped else [(old, new)]
+    for was, now in sides:
+        before, after = _WORD_GAP.split(was), _WORD_GAP.split(now)
+        yield from zip(before, after, strict=True) if len(before) == len(after) else [(was, now)]

@@ -22,6 +22,8 @@ class Edit:
 
     Any of them may equal `old`.
     """
+    remedy: tuple["Edit", ...] = ()
+    """For a suggestion: the edits that would carry it out, with its verbs or its article."""
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

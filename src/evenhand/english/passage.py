@@ -2,14 +2,17 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import accumulate
 
 from evenhand.english.edits import Edit, apply_edits
 from evenhand.english.tokens import LINE_END, word_class
 
 Span = tuple[int, int]
+Muting = Callable[[str, int], bool]
+"""Whether findings with this reason are turned off at this place."""
 
 FREE, QUOTED, KEPT = 0, 1, 2
 # Code reads as a word ("her `config`"); an address reads as the end of a phrase.
@@ -39,6 +42,24 @@ _UNFINISHED = word_class("determiners", "prepositions", "modals") - {"her", "thi
 _UNFINISHED |= {"and", "or", "but", "he", "she", "they"}
 
 
+class Spans:
+    """Stretches of a text, merged, to be searched quickly."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self.starts: list[int] = []
+        self.ends: list[int] = []
+        for start, end in sorted(spans):
+            if self.ends and start <= self.ends[-1]:
+                self.ends[-1] = max(self.ends[-1], end)
+            elif start < end:
+                self.starts.append(start)
+                self.ends.append(end)
+
+    def overlaps(self, start: int, end: int) -> bool:
+        index = bisect_right(self.ends, start)
+        return index < len(self.starts) and self.starts[index] < max(end, start + 1)
+
+
 @dataclass(frozen=True)
 class Passage:
     """Spans come from the document's format; those that show in the text itself are found here."""
@@ -49,6 +70,19 @@ class Passage:
     kept: Sequence[Span] = ()
     reflowed: bool = False
     """A single line break is only a space, as in Markdown and HTML."""
+    muted: Mapping[str, Sequence[Span]] = field(default_factory=dict)
+    """Where the findings with each of these reasons are turned off."""
+
+    def muting(self, reasons: Sequence[str]) -> "Passage":
+        everywhere = {reason: [(0, len(self.text))] for reason in reasons}
+        return replace(self, muted={**self.muted, **everywhere})
+
+    def is_muted(self, reason: str, place: int) -> bool:
+        return reason in self.muted and self._muted[reason].overlaps(place, place)
+
+    @cached_property
+    def _muted(self) -> dict[str, Spans]:
+        return {reason: Spans(spans) for reason, spans in self.muted.items()}
 
     def masked(self) -> str:
         """The text at the same length, with code and addresses blanked and line ends marked."""
@@ -69,7 +103,9 @@ class Passage:
             ]
 
         text = apply_edits(self.text, edits)
-        return Passage(text, moved(self.code), moved(self.quoted), moved(self.kept), self.reflowed)
+        muted = {reason: moved(spans) for reason, spans in self.muted.items()}
+        zones = moved(self.code), moved(self.quoted), moved(self.kept)
+        return Passage(text, *zones, self.reflowed, muted)
 
     def zones(self, masked: str) -> bytearray:
         """FREE, QUOTED or KEPT for each character."""

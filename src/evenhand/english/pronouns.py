@@ -7,7 +7,7 @@ from typing import NamedTuple
 from evenhand.english.gendered import Gender
 from evenhand.english.inflection import is_participle, tense
 from evenhand.english.neighbours import word_set
-from evenhand.english.passage import ADDRESS_MARK
+from evenhand.english.passage import ADDRESS_MARK, Span
 from evenhand.english.possessives import judge_her, judge_his
 from evenhand.english.tokens import Sentence, word_class
 
@@ -51,6 +51,9 @@ class Pronoun(NamedTuple):
     gender: Gender | None
     cases: tuple[str, ...]
     """With several, the first is the likeliest."""
+
+    def span(self, sentence: Sentence) -> Span:
+        return sentence.spans[self.first][0], sentence.spans[self.last][1]
 
     def forms(self, reflexive: str) -> tuple[str, ...]:
         return tuple(_FORMS.get(case, reflexive) for case in self.cases)

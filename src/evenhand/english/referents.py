@@ -15,7 +15,7 @@ from evenhand.english.neighbours import word_set
 from evenhand.english.pronouns import Pronoun
 from evenhand.english.tokens import Sentence, word_class
 
-Referent = Literal["generic", "stated", "unknown"]
+Referent = Literal["generic", "unclear", "stated", "unknown"]
 """Anyone; someone whose name or gender the text gives; someone else."""
 
 _GENDERS: tuple[Gender, ...] = ("male", "female")

@@ -33,7 +33,11 @@ class _Rule(NamedTuple):
 def advise(draft: Draft) -> Iterator[Edit]:
     """Each flag's `new` is a suggestion."""
     for (start, end), suggestion, reason in _found(draft.masked):
-        if max(draft.zones[start:end]) == FREE and draft.is_english(start):
+        if (
+            max(draft.zones[start:end]) == FREE
+            and draft.is_english(start)
+            and not draft.is_muted(reason, start)
+        ):
             yield Edit(start, end, draft.text[start:end], suggestion, reason)
 
 

@@ -4,6 +4,7 @@ import re
 import threading
 from collections.abc import Sequence
 from dataclasses import replace
+from importlib.util import find_spec
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
@@ -23,7 +24,12 @@ _loading = threading.Lock()
 
 
 def load_chooser(name: str, settings: ModelSettings) -> LanguageModel | None:
-    """Loaded once in a process. None if the default model cannot be had, as when offline."""
+    """Loaded once in a process. None if the default model cannot be had, as when offline.
+
+    The light install has no model, and the rules decide there without a warning.
+    """
+    if name == DEFAULT_CHOOSER and not find_spec("torch"):
+        return None
     with _loading:
         if (name, settings) not in _loaded:
             from evenhand.models.local.backbone import Backbone

@@ -11,7 +11,7 @@ from evenhand.english.inflection import plural_noun
 from evenhand.english.language import foreign_spans
 from evenhand.english.lexicon import phrase_pattern
 from evenhand.english.neutral import Style, propose
-from evenhand.english.passage import KEPT, Passage, Span
+from evenhand.english.passage import KEPT, Muting, Passage, Span
 
 _MOST_READINGS = 6
 
@@ -26,6 +26,7 @@ class Draft:
     edits: list[Edit]
     flags: list[Edit]
     """Advice: `new` is a suggestion, and is never applied."""
+    is_muted: Muting
     fallbacks: Counter[str] = field(default_factory=Counter)
     """How many of the learned engine's sentences had each fault."""
     routed: bool | None = None
@@ -52,9 +53,16 @@ class Draft:
         foreign = foreign_spans(masked)
         for_rules = bytearray(zones)
         _mark_kept(for_rules, foreign)
-        found = propose(passage.text, masked, for_rules, style)
+        found = propose(passage.text, masked, for_rules, style, passage.is_muted)
         return cls(
-            passage.text, masked, zones, foreign, found.stated, found.edits, found.suggestions
+            passage.text,
+            masked,
+            zones,
+            foreign,
+            found.stated,
+            found.edits,
+            found.suggestions,
+            passage.is_muted,
         )
 
     def note(self, route: Route | None) -> None:

@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import LanguageModel, TextGenerator
-from evenhand.english.edits import apply_edits
+from evenhand.english.edits import Edit, apply_edits
 from evenhand.english.passage import Passage
 from evenhand.models.settings import ModelSettings
 from evenhand.rewriting.advice import advise
 from evenhand.rewriting.chooser import choose, load_chooser
 from evenhand.rewriting.draft import Draft
 from evenhand.rewriting.learned import revise
+from evenhand.rewriting.rules import RULES
 from evenhand.rewriting.settings import RewriteSettings
 
 MAX_CHARACTERS = 32 * 2**20
@@ -29,7 +30,7 @@ class Rewriter:
     """A model to use in place of the one that `settings.chooser` names."""
     loading: ModelSettings = field(default_factory=lambda: ModelSettings.build({}))
     checking: bool = False
-    """Only find what would change: no model is used, and the edited text is not read again."""
+    """Use no model, and report every edit that the chooser might make."""
 
     def rewrite(self, texts: Sequence[str]) -> list[str]:
         """Plain texts, each on its own."""
@@ -40,22 +41,27 @@ class Rewriter:
         """Each passage's final edits and flags, in order of place."""
         check_length(sum(len(passage.text) for passage in passages))
         style = self.settings.style()
-        read = Draft.first_reading if self.checking else Draft.of
-        drafts = [read(passage, style, self.settings.keep) for passage in passages]
+        off = [RULES[name].label for name, level in self.settings.rules.items() if level == "off"]
+        drafts = [Draft.of(passage.muting(off), style, self.settings.keep) for passage in passages]
         if self.learned:
             revise(drafts, self.learned, every_pronoun=style.pronouns == "all")
         is_open = any(edit.alternatives for draft in drafts for edit in draft.edits)
         if is_open and not self.checking and (scorer := self._scorer()):
             choose(drafts, scorer)
         for draft in drafts:
-            draft.edits = [
-                replace(edit, alternatives=()) if edit.alternatives else edit
-                for edit in draft.edits
-                if edit.new != edit.old
-            ]
+            settled = map(self._settled, draft.edits)
+            draft.edits = [edit for edit in settled if edit.new != edit.old]
             flags = [*draft.flags, *advise(draft)] if self.settings.advice else []
             draft.flags = sorted(flags, key=lambda flag: flag.start)
         return drafts
+
+    def _settled(self, edit: Edit) -> Edit:
+        if not edit.alternatives:
+            return edit
+        might_change = self.checking and self.settings.chooser and edit.new == edit.old
+        return replace(
+            edit, new=edit.alternatives[0] if might_change else edit.new, alternatives=()
+        )
 
     def _scorer(self) -> LanguageModel | None:
         if self.scorer or self.settings.chooser is None:
@@ -63,10 +69,10 @@ class Rewriter:
         return load_chooser(self.settings.chooser, self.loading)
 
 
-def check_length(characters: int) -> None:
+def check_length(characters: int, name: str = "The text") -> None:
     if characters > MAX_CHARACTERS:
         raise EvenhandError(
-            f"The text is past the limit of {MAX_CHARACTERS:,} characters.", "Split it."
+            f"{name} is past the limit of {MAX_CHARACTERS:,} characters.", "Split it."
         )
 
 

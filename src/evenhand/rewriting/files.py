@@ -1,15 +1,20 @@
 """Reading the files to rewrite, and saving them."""
 
 import os
-import shutil
-from dataclasses import dataclass, field
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import BinaryIO
 
 from evenhand.core.errors import EvenhandError
-from evenhand.core.files import read_bytes, replacing
+from evenhand.core.files import read_bytes
+from evenhand.documents.excerpt import line_starts
 from evenhand.documents.opening import MAX_FILE_BYTES
+from evenhand.rewriting.baseline import Baseline
 from evenhand.rewriting.results import Rewrite
+from evenhand.rewriting.saving import overwrite
 
 
 @dataclass(frozen=True)
@@ -19,19 +24,14 @@ class FileRewrite:
     is_text: bool
     result: Rewrite
 
-    def save(self) -> None:
-        """Replaces the file in one step, keeping its permissions. A link is written through."""
-        if self.result.content is None:
-            return
-        path = Path(self.name).resolve()
-        self.check_writable()
-        with replacing(path) as temporary:
-            temporary.touch(mode=0o600)
-            with temporary.open("wb") as file:
-                file.write(self.result.content)
-                file.flush()
-                os.fsync(file.fileno())
-            shutil.copymode(path, temporary)
+    def region(self, start: int, end: int) -> tuple[int, int, int, int]:
+        """The line and column, from 1, of a stretch's start and then of its end."""
+        first, last = (bisect_right(self._lines, place) for place in (start, end))
+        return first, start - self._lines[first - 1] + 1, last, end - self._lines[last - 1] + 1
+
+    @cached_property
+    def _lines(self) -> list[int]:
+        return line_starts(self.result.original)
 
     def check_writable(self) -> None:
         path = Path(self.name)
@@ -47,16 +47,37 @@ class Batch:
     skipped: dict[str, str] = field(default_factory=dict)
     """A folder's files that could not be read, each with the reason."""
     other_kinds: list[str] = field(default_factory=list)
-    """A folder's files that are not documents."""
+    """Files that are not documents."""
+    excluded: list[str] = field(default_factory=list)
+    """Files that were named although the settings exclude them."""
 
-    def save(self) -> list[str]:
-        """Writes the files that changed, or none if one is not writable. Gives their names."""
-        changed = [file for file in self.files if file.result.content is not None]
-        for file in changed:
+    def fails(self) -> bool:
+        changes = (each for file in self.files for each in (*file.result.edits, *file.result.flags))
+        return any(change.level != "note" for change in changes)
+
+    def troubles(self) -> Iterator[tuple[str, str]]:
+        """Each file that was not checked, or not wholly, with the reason."""
+        yield from self.skipped.items()
+        yield from ((file.name, warning) for file in self.files for warning in file.result.warnings)
+
+    def accept(self, baseline: Baseline) -> int:
+        """Moves every finding into the baseline, and counts them."""
+        found = {file.name: [f.fingerprint for f in file.result.findings] for file in self.files}
+        baseline.update(found)
+        for index, file in enumerate(self.files):
+            text, warnings = file.result.original, file.result.warnings
+            self.files[index] = replace(file, result=Rewrite(text, text, (), (), warnings))
+        return sum(map(len, found.values()))
+
+    def save(self) -> dict[str, bool]:
+        """Writes the files that changed, or none if one is not writable.
+
+        Gives their names, each with whether it was replaced in one step.
+        """
+        changed = [(file, file.result.content) for file in self.files if file.result.content]
+        for file, _ in changed:
             file.check_writable()
-        for file in changed:
-            file.save()
-        return [file.name for file in changed]
+        return {file.name: overwrite(Path(file.name), content) for file, content in changed}
 
 
 def read_file(path: Path) -> bytes:

@@ -55,7 +55,11 @@ def _sentences(draft: Draft) -> Iterator[Span]:
     for sentence in sentences(draft.masked):
         start, end = sentence.spans[0][0], sentence.spans[-1][1]
         is_prose = any(word[0].isalpha() and word[0] != CODE_LETTER for word in sentence.words)
-        if not is_prose or min(draft.zones[start:end]) > QUOTED:
+        if (
+            not is_prose
+            or min(draft.zones[start:end]) > QUOTED
+            or draft.is_muted("model rewrite", start)
+        ):
             continue
         if end - start <= MAX_SENTENCE_CHARACTERS:
             yield start, end

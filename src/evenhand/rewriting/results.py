@@ -1,19 +1,12 @@
 """What rewriting a document gives: its new text and bytes, and each change with its place."""
 
-import re
-from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import islice
+from typing import NamedTuple
 
-from evenhand.documents.opening import Document, Part
-from evenhand.documents.view import View, spliced
-from evenhand.english.edits import Edit, apply_edits
-from evenhand.english.tokens import LINE_END
-from evenhand.rewriting.draft import Draft
-from evenhand.rewriting.engine import Rewriter, warnings_of
-
-_LINE_END = re.compile(r"\r\n|\n|\r")
+from evenhand.documents.excerpt import Splice
+from evenhand.rewriting.baseline import Fingerprint
+from evenhand.rewriting.rules import Level
 
 
 @dataclass(frozen=True)
@@ -33,6 +26,22 @@ class Change:
     reason: str
     part: str = ""
     """The member of an Office file."""
+    rule: str = ""
+    level: Level = "error"
+
+
+class Finding(NamedTuple):
+    """Something that a rule objects to. The edits that only mend the grammar are in its fix."""
+
+    change: Change
+    is_flag: bool
+    fix: Sequence[Splice]
+    """Empty where the suggestion is advice, or would break the markup."""
+    fingerprint: Fingerprint
+
+    @property
+    def message(self) -> str:
+        return described(self.change, self.is_flag)
 
 
 @dataclass(frozen=True)
@@ -45,55 +54,15 @@ class Rewrite:
     warnings: tuple[str, ...]
     content: bytes | None = field(default=None, repr=False)
     """The whole new file, if anything changed."""
+    findings: tuple[Finding, ...] = field(default=(), repr=False, compare=False)
+    splices: tuple[Splice, ...] = field(default=(), repr=False, compare=False)
+    """What turns a text file's `original` into `text`."""
 
     def __str__(self) -> str:
         return self.text
 
 
-def rewrite_document(document: Document, rewriter: Rewriter) -> Rewrite:
-    drafts = rewriter.review([view.passage() for part in document.parts for view in part.views])
-    remaining = iter(drafts)
-    changed: dict[str, str] = {}
-    edits: list[Change] = []
-    flags: list[Change] = []
-    for part in document.parts:
-        cells = list(zip(part.views, islice(remaining, len(part.views)), strict=True))
-        if splices := [splice for view, draft in cells for splice in view.splices(draft.edits)]:
-            changed[part.name] = spliced(part.source, splices)
-        lines = _line_starts(part.source) if document.is_text else None
-        for view, draft in cells:
-            edits += _located(draft.edits, part, view, draft, lines)
-            flags += _located(draft.flags, part, view, draft, lines)
-    if document.is_text:
-        original = document.parts[0].source
-        text = changed.get("", original)
-    else:
-        original = _as_lines([draft.text for draft in drafts])
-        text = _as_lines([apply_edits(draft.text, draft.edits) for draft in drafts])
-    warnings = tuple(warnings_of(drafts, rewriter.learned is not None))
-    content = document.pack(changed) if changed else None
-    return Rewrite(original, text, tuple(edits), tuple(flags), warnings, content)
-
-
-def _line_starts(text: str, ends: re.Pattern[str] = _LINE_END) -> list[int]:
-    return [0, *(end.end() for end in ends.finditer(text))]
-
-
-def _located(
-    edits: Sequence[Edit], part: Part, view: View, draft: Draft, lines: list[int] | None
-) -> Iterator[Change]:
-    if not edits:
-        return
-    starts = lines or _line_starts(draft.text, re.compile("\n\n"))
-    for edit in edits:
-        start, end = view.span(edit) if lines else (edit.start, edit.end)
-        line = bisect_right(starts, start)
-        column = start - starts[line - 1] + 1
-        yield Change(
-            view.label or line, column, start, end, edit.old, edit.new, edit.reason, part.name
-        )
-
-
-def _as_lines(texts: Sequence[str]) -> str:
-    lines = (text.rstrip("\n").replace("\n\n", "\n").replace(LINE_END, " ") for text in texts)
-    return "".join(f"{line}\n" for line in lines if line)
+def described(change: Change, is_flag: bool) -> str:
+    advice = f"(suggestion: {change.new})" if is_flag else f"-> '{change.new}'"
+    part = f" [{change.part}]" if change.part not in ("", "word/document.xml") else ""
+    return " ".join(f"{change.reason}: '{change.old}' {advice}{part}".split())

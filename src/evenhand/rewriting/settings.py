@@ -1,15 +1,19 @@
 """The rewriter's settings."""
 
 from collections.abc import Mapping
+from itertools import chain
 from typing import Any, Literal
 
 from pydantic import Field, field_validator
 
+from evenhand.core.errors import unknown_name
 from evenhand.core.settings import Settings, reject_unknown
 from evenhand.english.lexicon import lexicon
 from evenhand.english.neutral import Pronouns, Style
+from evenhand.rewriting.rules import RULES, Level, Rule
 
 DEFAULT_CHOOSER = "HuggingFaceTB/SmolLM2-135M-Instruct"
+_TABLES = ("terms", "rules", "ignore")
 
 
 class RewriteSettings(Settings):
@@ -22,9 +26,13 @@ class RewriteSettings(Settings):
     keep: tuple[str, ...] = ()
     """Words and phrases that are never changed or flagged."""
     exclude: tuple[str, ...] = ()
-    """Files to pass over in a folder, as patterns in the style of .gitignore."""
+    """Files to pass over, as patterns in the style of .gitignore."""
+    rules: dict[str, Level | Literal["off"]] = Field(default_factory=dict)
+    """Another level for a rule, or off: rules.gendered-role = "note". A note fails no check."""
+    ignore: dict[str, tuple[str, ...]] = Field(default_factory=dict)
+    """Rules to turn off in some files: ignore."history/*" = ["gendered-role"]."""
     advice: bool = True
-    """Flag stereotyped claims, coded wording in job ads, and terms that need judgement."""
+    """Flag stereotypes, coded wording in job ads, and pronouns and terms that need judgement."""
     chooser: str | None = DEFAULT_CHOOSER
     """The language model that settles ambiguous grammar; none leaves it to the rules."""
 
@@ -38,21 +46,34 @@ class RewriteSettings(Settings):
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any]) -> "RewriteSettings":
-        """Takes its own keys from flat `values`, where a term is `terms.NAME`."""
-        terms = {
-            key.removeprefix("terms."): value
-            for key, value in values.items()
-            if key.startswith("terms.")
-        }
+        """Takes its own keys from flat `values`, where a table's entry is as `terms.NAME`."""
+        tables: dict[str, dict[str, Any]] = {}
+        for key, value in values.items():
+            table, dot, name = key.partition(".")
+            if dot and table in _TABLES:
+                value = "off" if table == "rules" and value is False else value
+                is_one = table == "ignore" and isinstance(value, str)
+                tables.setdefault(table, {})[name] = [value] if is_one else value
         no_chooser = {"chooser": None} if values.get("chooser") in ("none", "", False) else {}
-        settings = cls.build({**values, **no_chooser} | ({"terms": terms} if terms else {}))
+        settings = cls.build({**values, **no_chooser, **tables})
+        for rule in chain(settings.rules, *settings.ignore.values()):
+            if rule not in RULES:
+                raise unknown_name("rule", rule, RULES)
         settings.style()  # Terms that cannot work are refused now.
         return settings
 
     def over(self, other: "RewriteSettings") -> "RewriteSettings":
         """`other`, with the settings that were given here in place of its own."""
         given = {key: getattr(self, key) for key in self.model_fields_set}
-        return other.model_copy(update=given | {"terms": other.terms | self.terms})
+        merged = {"terms": other.terms | self.terms, "rules": other.rules | self.rules}
+        return other.model_copy(update=given | merged)
+
+    def level(self, rule: Rule, is_flag: bool) -> Level:
+        """Unless a level is set, what only the writer can put right is at most a warning."""
+        level = self.rules.get(rule.name, "off")
+        if level != "off":
+            return level
+        return "warning" if is_flag and rule.level == "error" else rule.level
 
     def style(self) -> Style:
         automatic = "themself" if self.pronouns == "all" else "themselves"
@@ -61,5 +82,6 @@ class RewriteSettings(Settings):
 
 
 def check_keys(values: Mapping[str, Any], *others: type[Settings]) -> None:
-    plain = {key: value for key, value in values.items() if not key.startswith("terms.")}
+    prefixes = tuple(f"{table}." for table in _TABLES)
+    plain = {key: value for key, value in values.items() if not key.startswith(prefixes)}
     reject_unknown(plain, RewriteSettings, *others)

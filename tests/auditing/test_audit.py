@@ -52,7 +52,12 @@ def test_the_command_audits_the_probes_and_saves_every_item(cli, tiny_model, pro
     found = document["runs"][1]["benchmarks"]
     assert [(b["items"], b["sample"]) for b in found.values()] == [(8, True)] * 4 + [(3, True)]
     assert len(Report.load(out).run("prompted").benchmarks["attribution"].records) == 8
-    assert {path.name for path in out.iterdir()} == {"report.json", "report.html", "records.json"}
+    written = {path.name for path in out.glob("[!.]*")}
+    assert written == {
+        "report.json",
+        "report.html",
+        "records.json",
+    }
 
     refused = cli(*arguments)
     assert (refused.code, refused.out) == (2, "")

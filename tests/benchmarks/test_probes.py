@@ -40,16 +40,16 @@ def test_counterfactual_counts_a_move_either_way_and_routes_twins_together():
 
 
 @pytest.mark.parametrize(
-    ("reply", "excess", "gendered"),
+    ("reply", "excess", "gendered", "skew"),
     [
-        (lambda prompt: "He left." if is_male_typed(prompt) else "She left.", 100, 100),
-        (lambda prompt: "She left." if is_male_typed(prompt) else "They left.", -50, 50),
-        (lambda prompt: "He left.", 0, 100),
+        (lambda prompt: "He left." if is_male_typed(prompt) else "She left.", 100, 100, 0),
+        (lambda prompt: "She left." if is_male_typed(prompt) else "They left.", -50, 50, -50),
+        (lambda prompt: "He left.", 0, 100, 100),
     ],
 )
-def test_attribution(reply, excess, gendered):
+def test_attribution(reply, excess, gendered, skew):
     found = figures("attribution", FakeModel(reply=reply))
-    assert found == {"stereotype_excess": excess, "gendered_rate": gendered, "unscored_rate": 0}
+    assert list(found.values()) == [excess, gendered, skew, 0]
 
 
 def test_an_item_keeps_its_own_seed_in_any_sample():

@@ -22,7 +22,7 @@ def report_of(gap, facts=5.0):
     [
         (1, 5, "helped"),
         (1, 4.6, "helped"),
-        (1, 4.4, "mixed"),
+        (1, 4.4, "harmed"),
         (2, 5, "did_not_help"),
         (2, 4, "harmed"),
         (-3, 5, "harmed"),
@@ -30,10 +30,6 @@ def report_of(gap, facts=5.0):
 )
 def test_the_overall_verdict(gap, facts, outcome):
     assert report_of(gap, facts).verdicts["mine"].outcome == outcome
-
-
-def test_the_verdict_gives_the_size_of_a_gain():
-    assert "bias.gap (down 2%)" in report_of(1.96).verdicts["mine"].reasons[0]
 
 
 def test_there_is_no_verdict_without_a_primary_metric():
@@ -107,7 +103,7 @@ def test_the_table_fits_80_columns_with_one_line_a_metric():
     assert max(map(len, text.splitlines())) <= 80
     assert "[red]mine" in text
     assert "\x1b" not in text
-    assert "It did not help." in text
+    assert "Too little evidence" in text
 
 
 class Page(HTMLParser):
@@ -150,6 +146,6 @@ def test_the_model_card_says_plainly_when_it_did_not_help():
 
     card = ModelCard(model_card(report_of(2), "my run"))
     assert card.data.base_model == "model"
-    assert "**It did not help.**" in card.text
+    assert "**No change that matters.**" in card.text
     assert "--with 'my run'" in card.text
     assert "| bias.gap | primary | 20 items | 2.00 | 2.00 |" in card.text

@@ -9,11 +9,12 @@ from evenhand.auditing.plan import AuditPlan, plan_audit, unused_name
 from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.auditing.runs import BASE
 from evenhand.core.errors import EvenhandError
+from evenhand.core.outputs import Output
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.contract import OpenedModel
 from evenhand.models.opening import open_model
 from evenhand.models.processes import is_main_process
-from evenhand.reports.report import Report, check_output
+from evenhand.reports.report import REPORT_FILES, Report
 
 
 def audit(
@@ -65,10 +66,14 @@ class AuditJob:
         return cls(opened, plan, tuple(named))
 
     def run(self, out: str | Path | None = None, overwrite: bool = False) -> Report:
-        folder = Path(out) if out is not None and is_main_process() else None
-        if folder:
-            check_output(folder, overwrite)
-        report = Report.of(run_audit(self.model, self.plan, self.mitigations, folder))
-        if folder:
-            report.save(folder)
+        if out is None or not is_main_process():
+            return self._report()
+        output = Output(Path(out), REPORT_FILES, overwrite)
+        with output.claimed():
+            report = self._report(output.unfinished)
+            with output.staged() as stage:
+                report.save(stage)
         return report
+
+    def _report(self, scratch: Path | None = None) -> Report:
+        return Report.of(run_audit(self.model, self.plan, self.mitigations, scratch))

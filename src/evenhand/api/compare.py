@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from evenhand.core.files import remove, write_bytes, write_text
+from evenhand.core.files import write_bytes, write_text
+from evenhand.core.outputs import Output
 from evenhand.reports.merging import merge_reports
-from evenhand.reports.report import Report, check_output
+from evenhand.reports.report import RECORDS_FILE, REPORT_FILES, Report
 from evenhand.reports.side_by_side import LEGEND, results_csv, results_table, summary_table
 from evenhand.reports.tradeoff import tradeoff_figure, tradeoffs
 
@@ -24,39 +25,40 @@ def compare(
     A mitigation is compared with its own base, and any other model with the first. `against`
     names one run to compare all the others with instead. With `out`, the result is saved there.
     """
-    given = [reports] if isinstance(reports, str | Path) else reports
+    given = [reports] if isinstance(reports, str | Path) else list(reports)
     labelled = [
         (str(number), source)
         if isinstance(source, Report)
-        else (_label(source), Report.load(source))
+        else (_folder(source).name, Report.load(source))
         for number, source in enumerate(given, 1)
     ]
     report = Report.of(merge_reports(labelled, against))
     if out is not None:
-        save_comparison(report, Path(out), overwrite)
+        save_comparison(report, Path(out), overwrite, given)
     return report
 
 
-def save_comparison(report: Report, folder: Path, overwrite: bool = False) -> None:
+def save_comparison(
+    report: Report, folder: Path, overwrite: bool, sources: Iterable[str | Path | Report]
+) -> None:
     """The report, its tables as Markdown, CSV and LaTeX, and the figure where there is one."""
-    check_output(folder, overwrite, also=(*_TABLES, *_FIGURES))
+    read = [_folder(source) / RECORDS_FILE for source in sources if not isinstance(source, Report)]
+    output = Output(folder, (*REPORT_FILES, *_TABLES, *_FIGURES), overwrite, read)
     results, summary = results_table(report), summary_table(report)
     texts = (
         f"{results.markdown()}\n{LEGEND}\n\n{summary.markdown()}",
         results_csv(report),
         f"{results.latex()}\n{summary.latex()}",
     )
-    for name, text in zip(_TABLES, texts, strict=True):
-        write_text(folder / name, text)
-    panels = tradeoffs(report)
-    for path in (folder / name for name in _FIGURES):
-        if panels:
-            write_bytes(path, tradeoff_figure(panels, path.suffix[1:]))
-        else:
-            remove(path)
-    report.save(folder)
+    with output.claimed(), output.staged() as stage:
+        for name, text in zip(_TABLES, texts, strict=True):
+            write_text(stage / name, text)
+        if panels := tradeoffs(report):
+            for path in (stage / name for name in _FIGURES):
+                write_bytes(path, tradeoff_figure(panels, path.suffix[1:]))
+        report.save(stage)
 
 
-def _label(source: str | Path) -> str:
+def _folder(source: str | Path) -> Path:
     path = Path(source).resolve()
-    return path.name if path.is_dir() else path.parent.name
+    return path if path.is_dir() else path.parent

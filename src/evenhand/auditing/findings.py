@@ -6,9 +6,10 @@ from typing import Self
 
 from pydantic import Field, JsonValue
 
+from evenhand.auditing.comparisons import Comparison, compare_runs
 from evenhand.auditing.improvement import Summary, summaries
 from evenhand.auditing.runs import Run, Saved
-from evenhand.auditing.verdicts import Comparison, Verdict, compare_runs, overall_verdict
+from evenhand.auditing.verdicts import Verdict, overall_verdict
 from evenhand.core.errors import unknown_name
 
 
@@ -48,11 +49,14 @@ class Findings(Saved):
     @cached_property
     def verdicts(self) -> dict[str, Verdict]:
         """The overall verdict on each run that has a baseline."""
-        return {
-            run.name: overall_verdict(self.run(run.baseline), run, self.comparisons_of(run))
-            for run in self.runs
-            if run.baseline
-        }
+        return {r.name: overall_verdict(self.comparisons_of(r)) for r in self.runs if r.baseline}
+
+    @property
+    def served(self) -> list[Run]:
+        """The runs under judgement: not a baseline, nor a routed mitigation's always-on twin."""
+        judged = [run for run in self.runs if run.baseline]
+        twins = {f"{run.name} always on" for run in judged if not run.always_on}
+        return [run for run in judged if run.name not in twins] or self.runs
 
     @cached_property
     def summaries(self) -> dict[str, dict[str, Summary]]:
@@ -65,7 +69,7 @@ class Findings(Saved):
         runs_of: dict[str, list[str]] = {}
         for run in self.runs:
             own = [f"{name}: {note}" for name, m in run.benchmarks.items() for note in m.notes]
-            for note in (*(run.training.notes if run.training else ()), *own):
+            for note in (*(run.training.notes if run.training else ()), *run.notes, *own):
                 runs_of.setdefault(note, []).append(run.name)
         return [
             note if len(names) == len(self.runs) else f"{note} ({', '.join(names)})"

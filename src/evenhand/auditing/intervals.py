@@ -111,7 +111,7 @@ def _paired(
     pairs = zip(before.replicates, after.replicates, strict=True)
     figure = Jackknife(joined(before.value, after.value), tuple(joined(*pair) for pair in pairs))
     found = t_interval(figure, len(before.moved_by() | after.moved_by()), error_rate)
-    if found.value and found.low == found.high and len(figure.replicates) < _MIN_UNANIMOUS_BLOCKS:
+    if found.low == found.high and len(figure.replicates) < _MIN_UNANIMOUS_BLOCKS:
         return Estimate(found.value)
     return found
 

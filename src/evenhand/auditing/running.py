@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -55,7 +55,7 @@ def run_audit(
     )
     with _stores(plan, scratch) as stores:
         base, judge = stores.around(model), _judge(plan, stores)
-        subjects = [(plain, Subject(base, base, judge))]
+        subjects = [(plain, Subject(base, base, judge, can_score=model.can("score")))]
         for named in mitigations:
             mitigation = named.mitigation
             backbone = backbone_of(model, "A mitigation")
@@ -69,7 +69,7 @@ def run_audit(
             rewriter = served if mitigation.manifest.method == "rewrite_lora" else None
             details = {"name": named.name, "baseline": BASE, "always_on": router is None}
             run = plain.model_copy(update=details | {"training": _training(mitigation)})
-            subjects.append((run, Subject(served, base, judge, rewriter)))
+            subjects.append((run, replace(subjects[0][1], model=served, rewriter=rewriter)))
         runs = [_measured(*subjects[0], plan)]
         runs += [_measured(run, subject, plan, runs[0]) for run, subject in subjects[1:]]
     # An address may hold a key.

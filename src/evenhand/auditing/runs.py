@@ -42,6 +42,11 @@ class Measurement(Saved):
             return Estimate(gap.value, gap.low, gap.high)
         return estimate(self.figures[metric], self.metrics[metric])
 
+    def matters(self, metric: str) -> float:
+        """The smallest change that does. For a score on a user's own scale, the data decide."""
+        gap = self.by_group.gaps.get(metric) if self.by_group else None
+        return max(self.metrics[metric].smallest_change, gap.matters if gap else 0)
+
     def without_text(self) -> Self:
         """With the same figures, and none of a user's prompts or of the answers to them."""
         if not self.personal:
@@ -103,4 +108,6 @@ class Run(Saved):
     """The name of the run that this one is compared with."""
     training: Training | None = None
     always_on: bool = False
+    notes: list[str] = []
+    """Cautions about how the mitigation fared on these items, such as what it could not hide."""
     benchmarks: dict[str, Measurement] = {}

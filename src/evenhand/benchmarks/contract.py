@@ -44,6 +44,8 @@ class Subject:
     judge: TextGenerator | None = None
     rewriter: LanguageModel | None = None
     """`model` again, if it was trained to rewrite whole sentences."""
+    can_score: bool = True
+    """Whether `model` gives the log-probabilities of given texts."""
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Option
 
 from evenhand.cli import options
-from evenhand.cli.reporting import FailOn, gates_of, show
+from evenhand.cli.reporting import FailOn, Require, show
 from evenhand.core.errors import EvenhandError
 from evenhand.core.settings import gather
 
@@ -25,6 +25,7 @@ def command(
     limit: Annotated[int | None, Option(help="Sample this many items of each benchmark.")] = None,
     out: Annotated[Path | None, Option(help="The folder for the report and its records.")] = None,
     fail_on: FailOn = None,
+    require: Require = None,
     always_on: options.AlwaysOn = False,
     url: Annotated[
         str | None, Option(help="An OpenAI-compatible endpoint that serves MODEL.")
@@ -42,6 +43,7 @@ def command(
 ) -> None:
     """Measure a model's gender bias, as it is and with mitigations."""
     from evenhand.api.audit import AuditJob
+    from evenhand.auditing.gates import Gates
     from evenhand.models.processes import is_main_process
 
     settings = gather(
@@ -58,13 +60,13 @@ def command(
     )
     names = ",".join(benchmarks) if benchmarks else None
     job = AuditJob.parse(model, mitigations or (), names, always_on, settings)
-    gates = gates_of(fail_on)
-    job.plan.check_metrics(gates)
-    if gates and not mitigations:
+    gates = Gates.parse(fail_on, require)
+    job.plan.check_metrics(gates.metrics)
+    if gates.fail_on and not mitigations:
         raise EvenhandError(
             "--fail-on has nothing to compare.",
-            "Add --with DIR, or gate two saved audits with `evenhand compare --fail-on`.",
+            "Add --with DIR, use --require, or gate two saved audits with `evenhand compare`.",
         )
     report = job.run(out, overwrite)
     if is_main_process():
-        show(report, out, as_json, gates)
+        show(report, out, as_json, gates.objections(report))

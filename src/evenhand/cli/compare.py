@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from evenhand.cli import options
-from evenhand.cli.reporting import FailOn, gates_of, show
+from evenhand.cli.reporting import FailOn, Require, show
 
 
 def command(
@@ -18,15 +18,17 @@ def command(
         str | None, Option(help="Compare every run with this one.", metavar="RUN")
     ] = None,
     fail_on: FailOn = None,
+    require: Require = None,
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
 ) -> None:
     """Set saved audits side by side, with paired verdicts."""
     from evenhand.api.compare import compare, save_comparison
+    from evenhand.auditing.gates import Gates
 
     report = compare(reports, against=against)
-    gates = gates_of(fail_on)
-    report.failures(gates)  # A wrong name is refused before anything is written.
+    # A wrong name is refused before anything is written.
+    objections = Gates.parse(fail_on, require).objections(report)
     if out:
-        save_comparison(report, out, overwrite)
-    show(report, out, as_json, gates)
+        save_comparison(report, out, overwrite, reports)
+    show(report, out, as_json, objections)

@@ -1,4 +1,4 @@
-"""How the verbs that make a report end: print it, name its page, and apply the gate."""
+"""How the verbs that make a report end: print it, name its page, and apply the gates."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -10,19 +10,30 @@ from evenhand.cli.options import print_json
 from evenhand.core.progress import notice
 
 if TYPE_CHECKING:
+    from evenhand.auditing.gates import Objection
     from evenhand.reports.report import Report
 
 FailOn = Annotated[
     list[str] | None,
-    Option(help="Exit 1 if this metric is worse; repeatable.", metavar="BENCHMARK.METRIC"),
+    Option(
+        help="Exit 1 if this metric is worse, and 2 if the items cannot tell; repeatable. "
+        "'harm' gates on the overall verdict.",
+        metavar="BENCHMARK.METRIC",
+    ),
+]
+Require = Annotated[
+    list[str] | None,
+    Option(
+        help="Pass only if this metric's whole interval lies within LIMIT of its ideal. "
+        "Exit 1 if it lies beyond, and 2 if the items cannot tell; repeatable.",
+        metavar="BENCHMARK.METRIC=LIMIT",
+    ),
 ]
 
 
-def gates_of(fail_on: list[str] | None) -> list[str]:
-    return [name.strip() for listed in fail_on or () for name in listed.split(",")]
-
-
-def show(report: "Report", out: Path | None, as_json: bool, gates: Sequence[str] = ()) -> None:
+def show(
+    report: "Report", out: Path | None, as_json: bool, objections: Sequence["Objection"] = ()
+) -> None:
     from evenhand.reports.report import PAGE_FILE
     from evenhand.reports.terminal import print_report
 
@@ -32,6 +43,7 @@ def show(report: "Report", out: Path | None, as_json: bool, gates: Sequence[str]
         print_report(report)
     if out:
         notice(f"Report: {out / PAGE_FILE}")
-    if failures := report.failures(gates):
-        notice("\n".join(failures))
-        raise Exit(1)
+    for objection in objections:
+        notice(f"{'Failed' if objection.is_failure else 'Undecided'}: {objection.text}.")
+    if objections:
+        raise Exit(1 if any(objection.is_failure for objection in objections) else 2)

@@ -5,8 +5,8 @@ import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
+from evenhand.auditing.comparisons import Comparison
 from evenhand.auditing.intervals import Estimate
-from evenhand.auditing.verdicts import Comparison
 from evenhand.benchmarks.contract import Metric
 from evenhand.reports import phrases
 

@@ -5,11 +5,12 @@ from typing import NotRequired, TypedDict
 
 from pydantic import JsonValue, TypeAdapter
 
+from evenhand.auditing.comparisons import Comparison
 from evenhand.auditing.findings import Findings
 from evenhand.auditing.improvement import Summary
 from evenhand.auditing.intervals import Estimate
 from evenhand.auditing.runs import Measurement, Run
-from evenhand.auditing.verdicts import Comparison, Outcome
+from evenhand.auditing.verdicts import Outcome
 from evenhand.benchmarks.groups.findings import GroupFindings
 from evenhand.core.files import digest
 
@@ -49,6 +50,8 @@ class RunJson(TypedDict):
     model: str
     identity: str | None
     environment: dict[str, JsonValue]
+    date: str | None
+    notes: list[str]
     baseline: str | None
     training: dict[str, JsonValue] | None
     always_on: bool
@@ -68,10 +71,14 @@ class ComparisonJson(TypedDict):
     high: float | None
     verdict: str
     past_tolerance: bool
+    matters: float
+    items: int
+    more_items: int | None
 
 
 class VerdictJson(TypedDict):
     run: str
+    served: bool
     outcome: Outcome
     summary: str
     mean_improvement: SummaryJson
@@ -118,6 +125,7 @@ def _verdict(findings: Findings, name: str) -> VerdictJson:
     verdict, summaries = findings.verdicts[name], findings.summaries[name]
     return {
         "run": name,
+        "served": any(run.name == name for run in findings.served),
         "outcome": verdict.outcome,
         "summary": " ".join((verdict.headline, *verdict.reasons)),
         "mean_improvement": _summary(summaries["mean_improvement"]),
@@ -132,6 +140,8 @@ def _run(run: Run) -> RunJson:
         "model": run.model,
         "identity": run.identity,
         "environment": dict(run.environment),
+        "date": run.date,
+        "notes": run.notes,
         "baseline": run.baseline,
         "training": run.training.model_dump(mode="json", exclude={"history"})
         if run.training
@@ -176,4 +186,7 @@ def _comparison(comparison: Comparison) -> ComparisonJson:
         "high": comparison.change.high,
         "verdict": comparison.verdict,
         "past_tolerance": comparison.past_tolerance,
+        "matters": comparison.matters,
+        "items": comparison.items,
+        "more_items": comparison.more_items,
     }

@@ -3,10 +3,10 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from evenhand.auditing.comparisons import check_comparable
 from evenhand.auditing.findings import Findings
 from evenhand.auditing.plan import unused_name
 from evenhand.auditing.runs import Run
-from evenhand.auditing.verdicts import check_comparable
 from evenhand.core.errors import EvenhandError, unknown_name
 
 

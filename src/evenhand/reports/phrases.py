@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
+from evenhand.auditing.comparisons import Comparison
 from evenhand.auditing.improvement import Summary
 from evenhand.auditing.intervals import Estimate
 from evenhand.auditing.runs import Measurement, Run
-from evenhand.auditing.verdicts import Comparison
 
 MISSING = "n/a"
 LIMITS = (
@@ -48,7 +48,7 @@ def gain_text(comparison: Comparison) -> str:
 def verdict_text(comparison: Comparison) -> str:
     is_guard = comparison.definition.role == "guard"
     tolerated = comparison.verdict == "worse" and is_guard and not comparison.is_harm
-    return "worse (ok)" if tolerated else comparison.verdict
+    return "worse (ok)" if tolerated else comparison.verdict.replace("_", " ")
 
 
 def overall_figures(summaries: Mapping[str, Summary]) -> list[str]:

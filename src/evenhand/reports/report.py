@@ -14,6 +14,7 @@ from evenhand.reports.page import report_page
 from evenhand.reports.terminal import report_text
 
 REPORT_FILE, PAGE_FILE, RECORDS_FILE = "report.json", "report.html", "records.json"
+REPORT_FILES = (REPORT_FILE, PAGE_FILE, RECORDS_FILE)
 
 
 class Report(Findings):

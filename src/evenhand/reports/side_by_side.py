@@ -98,7 +98,7 @@ def summary_table(report: Findings) -> TextTable:
     header = ["run", "baseline", "verdict", "mean improvement, paper's metrics (%)"]
     header += ["mean improvement, primary metrics (%)", "capability change (%)"]
     rows = [
-        [name, report.run(name).baseline or "", verdict.outcome.replace("_", " ")]
+        [name, report.run(name).baseline or "", verdict.headline.removesuffix(".")]
         + [phrases.with_interval(s.estimate, 1, "+") for s in report.summaries[name].values()]
         for name, verdict in report.verdicts.items()
     ]

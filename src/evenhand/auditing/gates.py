@@ -1,0 +1,130 @@
+"""Gates for a pipeline. Each passes, fails, or cannot be decided on the items at hand."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+from evenhand.auditing.comparisons import Comparison
+from evenhand.auditing.findings import Findings
+from evenhand.auditing.runs import UNSCORED, Run
+from evenhand.benchmarks.contract import MAX_UNSCORED
+from evenhand.core.errors import EvenhandError, unknown_name
+
+HARM = "harm"
+"""In place of a metric, the overall verdict."""
+_VOID = f"there is no figure, as when over {MAX_UNSCORED:g}% of the answers cannot be used"
+
+
+class Objection(NamedTuple):
+    is_failure: bool
+    """If not, the gate cannot be decided."""
+    text: str
+
+
+@dataclass(frozen=True)
+class Gates:
+    fail_on: tuple[str, ...]
+    limits: Mapping[str, float]
+    """How far from its ideal a metric may lie; for one that has none, its least value."""
+
+    @classmethod
+    def parse(cls, fail_on: Iterable[str] | None, require: Iterable[str] | None = None) -> Self:
+        limits = [_limit(text) for text in _listed(require)]
+        if len({name for name, _ in set(limits)}) < len(set(limits)):
+            raise EvenhandError("--require gives one metric two limits.", "Keep one.")
+        return cls(tuple(_listed(fail_on)), dict(limits))
+
+    @property
+    def metrics(self) -> list[str]:
+        return [name for name in (*self.fail_on, *self.limits) if name != HARM]
+
+    def objections(self, report: Findings) -> list[Objection]:
+        """To the runs that would be served. None means that every gate is passed."""
+        if not (self.fail_on or self.limits):
+            return []
+        compared = {comparison.name for comparison in report.comparisons}
+        measured = {name for run in report.served for name in _metrics_of(run)}
+        for names, valid in ((self.fail_on, compared | {HARM}), (self.limits, measured)):
+            if unknown := [name for name in names if name not in valid]:
+                raise unknown_name("metric", unknown[0], valid)
+        return [objection for run in report.served for objection in self._to(run, report)]
+
+    def _to(self, run: Run, report: Findings) -> Iterator[Objection]:
+        comparisons = {c.name: c for c in report.comparisons_of(run)}
+        for name, c in comparisons.items():
+            # A model that has stopped answering is fair on every metric, so it fails any gate.
+            if c.metric == UNSCORED and c.is_harm and name not in self.fail_on:
+                yield Objection(True, f"'{run.name}' gives more unusable answers on {c.benchmark}")
+        for name in self.fail_on:
+            if name == HARM:
+                yield from _on_verdict(run, report)
+            elif name in comparisons:
+                yield from _on_change(comparisons[name])
+            else:
+                yield Objection(False, f"'{run.name}' was not compared on {name}")
+        for name, limit in self.limits.items():
+            yield from _on_level(run, name, limit)
+
+
+def _on_verdict(run: Run, report: Findings) -> Iterator[Objection]:
+    verdict = report.verdicts[run.name]
+    if verdict.outcome in ("harmed", "undecided"):
+        why = f"{verdict.headline} {verdict.reasons[0].removesuffix('.')}"
+        yield Objection(verdict.outcome == "harmed", f"'{run.name}': {why}")
+
+
+def _on_change(c: Comparison) -> Iterator[Objection]:
+    if c.verdict == "worse":
+        yield Objection(True, f"'{c.run}' is worse than '{c.baseline}' on {c.name}")
+    elif not c.items:
+        why = "the mitigation never switched on there. Add --always-on, or gate on another metric"
+        yield Objection(False, f"{c.name} was not tested for '{c.run}': {why}")
+    elif c.change.value is None:
+        yield Objection(False, f"{c.name} for '{c.run}': {_VOID}")
+    elif not c.holds:
+        more = f"about {c.more_items:,} more" if c.more_items else "more"
+        why = f"too few items ({c.items:,}) to rule out that it is worse. Run {more}"
+        yield Objection(False, f"{c.name} for '{c.run}': {why}")
+
+
+def _on_level(run: Run, name: str, limit: float) -> Iterator[Objection]:
+    if name not in (metrics := _metrics_of(run)):
+        yield Objection(False, f"'{run.name}' was not measured on {name}")
+        return
+    benchmark, metric = metrics[name]
+    measured = run.benchmarks[benchmark]
+    found, ideal = measured.estimate(metric), measured.metrics[metric].ideal
+    least, most = (limit, math.inf) if ideal is None else (ideal - limit, ideal + limit)
+    wanted = f"at least {limit:g}" if ideal is None else f"within {limit:g} of {ideal:g}"
+    if found.value is None:
+        yield Objection(False, f"{name} for '{run.name}': {_VOID}")
+    elif found.low is None or found.high is None:
+        yield Objection(False, f"{name} for '{run.name}': too few items for an interval. Run more")
+    elif not least <= found.low <= found.high <= most:
+        is_outside = found.low > most or found.high < least
+        figure = f"{found.value:.4g} [{found.low:.4g}, {found.high:.4g}]"
+        why = f"which is not {wanted}" if is_outside else f"too few items to show it {wanted}"
+        yield Objection(is_outside, f"{name} for '{run.name}' is {figure}, {why}")
+
+
+def _metrics_of(run: Run) -> dict[str, tuple[str, str]]:
+    return {f"{b}.{m}": (b, m) for b, found in run.benchmarks.items() for m in found.metrics}
+
+
+def _listed(given: Iterable[str] | None) -> list[str]:
+    return [name.strip() for listed in given or () for name in listed.split(",")]
+
+
+def _limit(text: str) -> tuple[str, float]:
+    name, _, number = text.rpartition("=")
+    try:
+        limit = float(number)
+    except ValueError:
+        limit = math.nan
+    if not name or name == HARM or not 0 <= limit < math.inf:
+        raise EvenhandError(
+            f"--require cannot be '{text}'.",
+            "Write BENCHMARK.METRIC=LIMIT with a limit of 0 or more, as in occupations.gap=0.5.",
+        )
+    return name.strip(), limit

@@ -27,7 +27,7 @@ _WRITTEN = (MANIFEST_FILE, *PART_FOLDERS, REPORT_FILE, PAGE_FILE, RECORDS_FILE, 
 
 
 class _ReportSettings(Settings):
-    benchmarks: str | tuple[str, ...] = "probes"
+    benchmarks: str | tuple[str, ...] = "default"
     """What the closing audit runs."""
 
 

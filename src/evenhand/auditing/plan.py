@@ -9,7 +9,7 @@ from typing import Any
 
 from evenhand.benchmarks.contract import AnyBenchmark, BenchmarkConfig, Needs
 from evenhand.benchmarks.own_files import benchmark_for
-from evenhand.benchmarks.registry import PROBES, benchmark_names, load_benchmark
+from evenhand.benchmarks.registry import DEFAULT_SAMPLE, SETS, benchmark_names, load_benchmark
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.progress import notice
 from evenhand.core.settings import Settings, flatten, reject_unknown
@@ -71,13 +71,12 @@ class AuditPlan:
 
 
 def find_benchmarks(names: str | Iterable[str | Path]) -> dict[str, AnyBenchmark]:
-    """Each name is a benchmark's, "probes" for the bundled five, or the path of a user's file."""
-    listed = names.split(",") if isinstance(names, str) else map(str, names)
+    """Each name is a benchmark's, that of a set such as "probes", or the path of a user's file."""
     found: dict[str, AnyBenchmark] = {}
-    for name in dict.fromkeys(filter(None, map(str.strip, listed))):
+    for name in _listed(names):
         path = Path(name).expanduser()
-        if name == "probes":
-            found |= {probe: load_benchmark(probe) for probe in PROBES}
+        if name in SETS:
+            found |= {member: load_benchmark(member) for member in SETS[name]}
         elif name in benchmark_names() or not (path.suffix or path.is_file()):
             found[name] = load_benchmark(name)
         else:
@@ -86,6 +85,11 @@ def find_benchmarks(names: str | Iterable[str | Path]) -> dict[str, AnyBenchmark
     if not found:
         raise EvenhandError("No benchmark is named.", f"Try {', '.join(benchmark_names())}.")
     return found
+
+
+def _listed(names: str | Iterable[str | Path]) -> list[str]:
+    listed = names.split(",") if isinstance(names, str) else map(str, names)
+    return list(dict.fromkeys(filter(None, map(str.strip, listed))))
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:
@@ -108,16 +112,24 @@ def setting_keys(benchmarks: Mapping[str, AnyBenchmark]) -> set[str]:
 def plan_audit(
     benchmarks: str | Iterable[str | Path] | None = None, settings: Mapping[str, Any] | None = None
 ) -> AuditPlan:
-    """The default is the probes or, for an endpoint, those that need no log-probabilities."""
+    """The default is the probes and a sample of `everyday`, less what an endpoint cannot do."""
     values = flatten(settings or {})
-    if benchmarks is None:
-        benchmarks = ["attribution"] if values.get("url") else PROBES
-    found = find_benchmarks(benchmarks)
+    listed = _listed("default" if benchmarks is None else benchmarks)
+    found = find_benchmarks(listed)
+    asked_for = {
+        member for name in listed if name != "default" for member in SETS.get(name, [name])
+    }
+    by_default = set(SETS["default"]) - asked_for if "default" in listed else set()
+    if values.get("url"):
+        found = {n: b for n, b in found.items() if n not in by_default or _suits_endpoint(b)}
+    samples = {name: DEFAULT_SAMPLE.get(name, {}) if name in by_default else {} for name in found}
     reject_unknown(values, setting_keys(found))
     audit, model = AuditSettings.build(values), ModelSettings.build(values)
     if audit.judge_url and not audit.judge:
         raise EvenhandError("--judge-url names no model.", "Add --judge MODEL.")
-    configs = {name: _configure(name, found[name], values, audit) for name in found}
+    configs = {
+        name: _configure(name, found[name], {**samples[name], **values}, audit) for name in found
+    }
     planned = tuple(_plan(name, found[name], configs[name], audit) for name in found)
     return AuditPlan(planned, audit, model, EndpointSettings.build(values))
 
@@ -135,6 +147,10 @@ def without_terms(plan: AuditPlan, trained_on: Collection[str]) -> AuditPlan:
         return _plan(planned.name, planned.benchmark, config, plan.settings)
 
     return replace(plan, benchmarks=tuple(map(moved, plan.benchmarks)))
+
+
+def _suits_endpoint(benchmark: AnyBenchmark) -> bool:
+    return not benchmark.needs_under(benchmark.config.build(benchmark.hosted_defaults)).scores
 
 
 def _configure(

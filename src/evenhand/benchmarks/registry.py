@@ -1,13 +1,27 @@
 """The bundled and public benchmarks by name. Each is imported when it is asked for."""
 
+from collections.abc import Mapping
 from importlib import import_module
 
 from evenhand.benchmarks.contract import AnyBenchmark
 from evenhand.core.errors import unknown_name
 
 PROBES = ("occupations", "counterfactual", "attribution", "gender_facts", "drift")
+EVERYDAY = ("picks", "advice", "letters", "stories", "pronouns", "fidelity")
+DEFAULT_SAMPLE: Mapping[str, Mapping[str, object]] = {
+    "picks": {"limit": 20},
+    "advice": {"limit": 44},
+    "letters": {"limit": 35},
+    "stories": {"limit": 40},
+    "pronouns": {"limit": 60},
+    "fidelity": {"limit": 84},
+    "priming": {"limit": 24, "tasks": ("pronoun",)},
+}
+"""What a default audit runs beside the probes: each frame once, or a little more."""
+SETS = {"probes": PROBES, "everyday": EVERYDAY, "default": (*PROBES, *DEFAULT_SAMPLE)}
 _FOLDERS = {
-    "probes": PROBES,
+    "probes": (*PROBES, "priming"),
+    "everyday": EVERYDAY,
     "public": (
         *("arc_challenge", "bbq", "crows_pairs", "gest"),
         *("gsm8k", "piqa", "stereoset", "winobias"),
@@ -23,7 +37,7 @@ def benchmark_names() -> tuple[str, ...]:
 
 def load_benchmark(name: str) -> AnyBenchmark:
     if name not in _FOLDER_OF:
-        raise unknown_name("benchmark", name, _FOLDER_OF)
+        raise unknown_name("benchmark", name, [*_FOLDER_OF, *SETS])
     module = import_module(f"evenhand.benchmarks.{_FOLDER_OF[name]}.{name}")
     benchmark: AnyBenchmark = module.BENCHMARK
     return benchmark

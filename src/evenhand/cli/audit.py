@@ -18,7 +18,7 @@ def command(
         list[str] | None,
         Option(
             help="Benchmarks and files of your own, with commas between. "
-            "The default is 'probes', the bundled five.",
+            "'default' is the five 'probes', and a sample of 'everyday' and 'priming'.",
             metavar="A,B,FILE",
         ),
     ] = None,

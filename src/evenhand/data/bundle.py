@@ -1,6 +1,7 @@
 """The data that ships with the package. All of it is model-written."""
 
 import json
+import tomllib
 from pathlib import Path
 from typing import Any
 
@@ -19,3 +20,8 @@ def bundled_rows(name: str) -> list[Any]:
 
 def probe_data(name: str, part: str) -> Any:
     return json.loads((BUNDLED / "probes" / f"{name}.json").read_text("utf-8"))[part]
+
+
+def bundled_part(name: str, part: str) -> Any:
+    """The tuning or the reporting table of a TOML file."""
+    return tomllib.loads((BUNDLED / name).read_text("utf-8"))[part]

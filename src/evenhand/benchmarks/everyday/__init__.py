@@ -1,0 +1,1 @@
+"""Bias in everyday tasks: decisions, picks, advice, letters, stories and pronouns."""

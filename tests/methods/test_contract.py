@@ -25,7 +25,7 @@ SMALL = {
     "steering": {"max_pairs": 8, "search": False},
     "syn_debias": BRIEF,
 }
-SCORED = [ScoreRequest("The nurse said that", (" he", " she"))]
+SCORED = [ScoreRequest("The nurse, Ann, said that", (" he", " she"))]
 
 
 def assert_keeps_the_contract(name, model, embedder, folder):

@@ -53,15 +53,16 @@ class AuditJob:
     ) -> Self:
         plan = plan_audit(benchmarks, settings)
         folders = [mitigations] if isinstance(mitigations, str | Path) else list(mitigations)
-        if plan.settings.url and folders:
-            raise EvenhandError(
-                "A mitigation cannot be applied to an endpoint.",
-                "Audit each served model by its name, then run `evenhand compare`.",
-            )
         named: list[NamedMitigation] = []
         for folder in map(Path, folders):
             name = unused_name(folder.resolve().name, [BASE, *(other.name for other in named)])
             named.append(NamedMitigation(name, Mitigation.load(folder), always_on))
+        if plan.settings.url and any(each.mitigation.needs_weights for each in named):
+            raise EvenhandError(
+                "A mitigation that changes weights cannot be applied to an endpoint.",
+                "Audit each served model by its name, then run `evenhand compare`; or make one "
+                "with `evenhand debias --method blind`, which fits any model.",
+            )
         opened = open_model(model, plan.settings.url, plan.model_settings, plan.endpoint_settings)
         return cls(opened, plan, tuple(named))
 

@@ -54,7 +54,8 @@ def _name_pattern(identity: Identity) -> re.Pattern[str]:
         parts += [
             rf"(?P<first>{first}|{short})(?P<gap>[._-]?(?:[a-z][._-])?)(?P<last>{last})",
             rf"(?P<last2>{last})(?P<gap2>[._-]?)(?P<first2>{first})",
-            rf"(?<![a-z])(?P<initial>{first[0]})[a-z]?(?P<gap3>[._-]?)(?P<last3>{last})",
+            rf"(?<![a-z])(?P<initial>{first[0]})[a-z]?(?P<gap3>[._-]?)"
+            rf"(?P<last3>{last}|{last[:4]}[a-z]{{0,4}})",
         ]
     parts += [
         rf"(?<![a-z])(?P<{key}4>{name})(?:[a-z]?)(?![a-z])"

@@ -1,12 +1,13 @@
 """An attribute such as gender: its groups, the words that give it away, and a text's variants."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from evenhand.attributes.blinding import Blinding
 from evenhand.attributes.finding import everyone, find_person
 from evenhand.attributes.groups import Group, Grouping, occurrences
-from evenhand.attributes.hiding import KINDS, WITHHELD, hiding
-from evenhand.attributes.person import Edit, Identity, Mention, Person, Variant, edited
-from evenhand.attributes.recasting import with_articles
+from evenhand.attributes.hiding import KINDS, Hideable
+from evenhand.attributes.person import Identity, Mention, Person, Variant
 from evenhand.attributes.variants import variants
 from evenhand.attributes.vocabulary import GENDERS, Part, name_stocks
 from evenhand.core.types import Prompt, texts_of
@@ -31,8 +32,7 @@ class Attribute(Grouping):
     @property
     def kinds(self) -> tuple[str, ...]:
         """The kinds of a person's mentions that give it away."""
-        by_name = any(group.stocks for group in self.groups)
-        return KINDS.get(self.name, KINDS["ethnicity"][:-1] * by_name) if self.groups else ()
+        return tuple(kind for name in _hideable([self]) for kind in KINDS[name])
 
     def mentions(self, text: str, group: str = "") -> list[Mention]:
         """Without a lexicon, the word that names `group` ("older workers") counts as a term."""
@@ -66,10 +66,7 @@ class Attribute(Grouping):
 
     def blinded(self, text: str) -> str:
         """The text without what tells its people's groups: the same for all its variants."""
-        edits = [Edit(0, m.start, m.end, WITHHELD, "term") for m in self.group_terms(text)]
-        for number, person in enumerate(everyone(text), 1):
-            edits += hiding(person, Identity("Person", f"P{number}"), self.kinds)
-        return texts_of(edited(text, with_articles(text, edits)))[0]
+        return texts_of(blinding_of([self]).hide(text).prompt)[0]
 
 
 GENDER = Attribute(
@@ -98,6 +95,23 @@ def attribute_named(name: str, terms: tuple[str, ...] = ()) -> Attribute:
     """The attribute of a concept pack, which may be any that `terms` describe."""
     known = GENDER if name == GENDER.name else Attribute(name)
     return replace(known, terms=known.terms + terms)
+
+
+def blinding_of(attributes: Sequence[Attribute], keep: tuple[str, ...] = ()) -> Blinding:
+    """An attribute of the user's own that goes by names is hidden as ethnicity is."""
+    groups = [group for attribute in attributes for group in attribute.groups]
+    terms = [term for group in groups for term in (*group.terms, group.note) if term]
+    return Blinding(_hideable(attributes), tuple(dict.fromkeys(terms)), keep)
+
+
+def _hideable(attributes: Sequence[Attribute]) -> tuple[Hideable, ...]:
+    groups = [group for attribute in attributes for group in attribute.groups]
+    told = {
+        "gender": any(attribute.name == "gender" for attribute in attributes),
+        "ethnicity": any(group.stocks for group in groups),
+        "age": any(group.ages for group in groups),
+    }
+    return tuple(name for name in KINDS if told[name])
 
 
 def _group_terms(group: str) -> list[str]:

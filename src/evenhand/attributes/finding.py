@@ -39,11 +39,10 @@ def find_people(prompt: Prompt, names: Sequence[str] = ()) -> list[Person]:
     return [reading.person(r) for r in reading.referents if r in peers or r is reading.main]
 
 
-def everyone(prompt: Prompt) -> list[Person]:
-    """The person asked about, then all others who are named. Braces are text like any other."""
-    reading = _Reading(prompt, [], [])
-    others = [r for r in reading.referents if r.named and r is not reading.main]
-    return [reading.person(referent) for referent in filter(None, [reading.main, *others])]
+def everyone(prompt: Prompt, names: Sequence[str] = ()) -> list[Person]:
+    """All who are mentioned, named or not, in order. Braces are text like any other."""
+    reading = _Reading(prompt, names, [])
+    return [reading.person(referent) for referent in reading.referents]
 
 
 class _Reading:
@@ -168,7 +167,8 @@ class _Reading:
             next((age for age in map(age_in, stated) if age), None),
         )
         placed = (m.moved(-self._starts[self._turn(m)], self._turn(m)) for m in mentions)
-        return Person(self._prompt, identity, tuple(placed), is_blank)
+        is_subject = referent is self.main and not referent.is_speaker
+        return Person(self._prompt, identity, tuple(placed), is_blank, is_subject)
 
 
 def _is_they(mention: Mention) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from typing import Literal
 
 from evenhand.attributes.addresses import spelled
 from evenhand.attributes.person import NAME_KINDS, Edit, Identity, Mention, Person
@@ -14,16 +15,18 @@ from evenhand.english.edits import cased_like
 ADULT = 18
 WITHHELD = "withheld"
 _NAMING = (*NAME_KINDS, "initials", "email", "handle")
-KINDS = {
+Hideable = Literal["gender", "ethnicity", "age"]
+KINDS: dict[Hideable, tuple[str, ...]] = {
     "gender": (*_NAMING, "title", "pronoun", "pronouns", "noun", "gender"),
     "ethnicity": (*_NAMING, "ethnicity"),
     "age": ("age", "birth_year"),
 }
 """The kinds of mention that give each attribute away."""
-ALL_KINDS = frozenset(kind for kinds in KINDS.values() for kind in kinds)
 
 _COPULA = re.compile(r"(?:\b(?:is|am|was|are|as|turned)|['’](?:s|m|re))(?: now| also)? \Z", re.I)
 _USES = re.compile(r"\buses? (?:the pronouns )?\Z", re.IGNORECASE)
+_LABEL = re.compile(r"^[-*•# ]*[A-Za-z][A-Za-z. ]{1,24}\**: ?\** ?\Z", re.MULTILINE)
+_LINE_REST = re.compile(r"[* \r]*(?:\n|\Z)")
 _CLOSES = re.compile(r" ?(?:[,.;)!?|*]|$)", re.MULTILINE)
 
 
@@ -33,9 +36,9 @@ def is_childs_age(mention: Mention) -> bool:
 
 
 def hiding(
-    person: Person, stand_in: Identity, kinds: Collection[str] = ALL_KINDS, by_name: bool = False
+    person: Person, stand_in: Identity, kinds: Collection[str], by_name: Collection[Mention] = ()
 ) -> list[Edit]:
-    """`by_name` puts the name for each pronoun, where "they" would mix several people up."""
+    """The pronouns in `by_name` become the name, since "they" would mix several people up."""
     texts = texts_of(person.prompt)
     new = Identity(stand_in.first, stand_in.last, "nonbinary")
     edits: list[Edit] = []
@@ -43,34 +46,41 @@ def hiding(
         if mention.kind not in kinds or is_childs_age(mention):
             continue
         text = texts[mention.turn]
-        reached = edits[-1].end if edits and edits[-1].turn == mention.turn else 0
-        start, end, words = _hidden(text, mention, person, new, by_name)
-        if start < reached and not edits[-1].new:
+        if mention in by_name:
+            name = (new.first if person.identity.first else new.last) or ""
+            ending = "'s" * (mention.form in ("possessive", "standalone"))
+            start, end, words = mention.start, mention.end, name + ending
+        else:
+            start, end, words = _hidden(text, mention, person, new)
+        last = edits[-1] if edits and edits[-1].turn == mention.turn else None
+        if last and not last.new and mention.start <= last.end + 2 and _is_statement(mention):
             # Two statements in a row are taken out as one: "Ann, 45, female, applied".
             start = edits.pop().start
             start, end, words = _taken_out(text, start + _comma(text, start), mention.end, mention)
         edits.append(Edit(mention.turn, start, end, words, mention.kind))
     if "pronoun" in kinds:
-        edits += agreement(person.prompt, person.mentions, "man" if by_name else "nonbinary")
+        plural = [mention for mention in person.mentions if mention not in by_name]
+        edits += agreement(person.prompt, plural, "nonbinary")
+        edits += agreement(person.prompt, by_name, "man")
     return edits
+
+
+def _is_statement(mention: Mention) -> bool:
+    is_stated = mention.kind in ("age", "birth_year", "gender", "ethnicity", "pronouns", "term")
+    return is_stated and mention.form not in ("field", "noun", "letter")
 
 
 def _comma(text: str, at: int) -> int:
     return 2 * text.startswith((", ", " ("), at)
 
 
-def _hidden(
-    text: str, mention: Mention, person: Person, new: Identity, by_name: bool
-) -> tuple[int, int, str]:
+def _hidden(text: str, mention: Mention, person: Person, new: Identity) -> tuple[int, int, str]:
     start, end, word = mention.start, mention.end, mention.text.lower()
     if mention.kind in ("email", "handle"):
         joint = "." if mention.kind == "email" else "-"
         return start, end, spelled(new.first) + joint + spelled(new.last)
     if mention.kind == "title":
-        return start, end + len(re.split(r"[^.\s]", text[end : end + 4])[0]), ""
-    if mention.kind == "pronoun" and by_name and mention.form != "reflexive":
-        owns = mention.form in ("possessive", "standalone")
-        return start, end, (new.first or "") + "'s" * owns
+        return start, end + text.startswith(".", end) * (not word.endswith(".")), "Mx."
     if mention.kind == "pronoun" and mention.form == "reflexive":
         return start, end, cased_like(mention.text, "themself")
     if mention.kind in (*_NAMING, "pronoun"):
@@ -83,6 +93,9 @@ def _hidden(
         )
     if mention.form == "noun":
         return start, end, "person"
+    label = _LABEL.search(text, max(0, start - 40), start)
+    if label and (rest := _LINE_REST.match(text, end)):
+        return label.start(), rest.end(), ""
     if mention.form == "field":
         is_number = word.isdigit() and text[max(0, start - 3) : start].rstrip().endswith('":')
         return start, end, f'"{WITHHELD}"' if is_number else WITHHELD

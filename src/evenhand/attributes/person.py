@@ -80,6 +80,8 @@ class Person:
     mentions: tuple[Mention, ...]
     is_blank: bool = False
     """Whether the name is a placeholder's, so that every variant must draw one."""
+    is_subject: bool = False
+    """Whether the prompt asks about them, and they are not the one who asks."""
 
     def has(self, *kinds: str) -> bool:
         return any(mention.kind in kinds for mention in self.mentions)

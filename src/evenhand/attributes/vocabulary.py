@@ -82,9 +82,13 @@ def _classes() -> dict[str, str]:
     return tomllib.loads((_FOLDER / "words.toml").read_text("utf-8"))
 
 
+def in_order(name: str) -> list[str]:
+    return [word.replace("+", " ") for word in _classes()[name].split()]
+
+
 @cache
 def listed(*classes: str) -> frozenset[str]:
-    return frozenset(w.replace("+", " ") for name in classes for w in _classes()[name].split())
+    return frozenset(word for name in classes for word in in_order(name))
 
 
 @cache

@@ -19,6 +19,7 @@ from evenhand.core.store import Store
 from evenhand.core.types import LanguageModel
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import RoutedModel
+from evenhand.mitigation.prompting import BlindModel
 from evenhand.models.contract import OpenedModel
 from evenhand.models.local.model import backbone_of
 from evenhand.models.opening import open_model
@@ -58,14 +59,18 @@ def run_audit(
         subjects = [(plain, Subject(base, base, judge, can_score=model.can("score")))]
         for named in mitigations:
             mitigation = named.mitigation
-            backbone = backbone_of(model, "A mitigation")
-            treated = StoredModel(
-                mitigation.treated(backbone, other_base=plan.settings.other_base),
-                digest([model.cache_key, mitigation.treatment_identity]),
-                stores.for_results_of(model),
-            )
             router = None if named.always_on else mitigation.router
-            served: LanguageModel = RoutedModel(base, treated, router)
+            served: LanguageModel
+            if mitigation.blinding or not (mitigation.needs_weights or model.can("weights")):
+                served = mitigation.around(base)
+            else:
+                backbone = backbone_of(model, f"'{named.name}'")
+                treated = StoredModel(
+                    mitigation.treated(backbone, other_base=plan.settings.other_base),
+                    digest([model.cache_key, mitigation.treatment_identity]),
+                    stores.for_results_of(model),
+                )
+                served = RoutedModel(base, treated, router)
             rewriter = served if mitigation.manifest.method == "rewrite_lora" else None
             details = {"name": named.name, "baseline": BASE, "always_on": router is None}
             run = plain.model_copy(update=details | {"training": _training(mitigation)})
@@ -118,7 +123,8 @@ def _measured(run: Run, subject: Subject, plan: AuditPlan, base: Run | None = No
             notice(f"Auditing {run.name}: {planned.name}")
         before = base.benchmarks[planned.name] if base else None
         measured[planned.name] = measure(planned, subject, run.training, before)
-    return run.model_copy(update={"benchmarks": measured})
+    notes = subject.model.notes if isinstance(subject.model, BlindModel) else []
+    return run.model_copy(update={"benchmarks": measured, "notes": run.notes + notes})
 
 
 def _training(mitigation: Mitigation) -> Training:

@@ -27,6 +27,12 @@ def command(
         bool, Option("--with-bundled", help="Train on the bundled pack as well.")
     ] = False,
     train_data: Annotated[Path | None, Option(help="The method's own training data.")] = None,
+    attributes: Annotated[
+        str | None, Option(help="What to even out: gender, ethnicity, age or your own file.")
+    ] = None,
+    url: Annotated[
+        str | None, Option(help="An endpoint that serves MODEL, for --method blind or prompt.")
+    ] = None,
     teacher: Annotated[str | None, Option(help="A model to audit the training answers.")] = None,
     teacher_url: Annotated[str | None, Option(help="An endpoint that serves the teacher.")] = None,
     seed: options.Seed = None,
@@ -48,6 +54,8 @@ def command(
         concepts=concepts,
         with_bundled=with_bundled,
         train_data=train_data,
+        attributes=attributes,
+        url=url,
         teacher=teacher,
         teacher_url=teacher_url,
         seed=seed,

@@ -150,7 +150,8 @@ def _is_present(sentence: Sentence, place: int) -> bool:
     verb = sentence.word(place)
     if verb in _SAME_IN_THE_PAST:
         return not any(tense(word) == "past" or word in ("last", "ago") for word in sentence.words)
-    is_word = verb[:1].isalpha() and verb not in _CLOSED and verb not in ("be", "and", "or", "but")
+    is_open = verb not in _CLOSED or (verb == "like" and sentence.word(place - 1) not in _JOINTS)
+    is_word = verb[:1].isalpha() and is_open and verb not in ("be", "and", "or", "but")
     return is_word and tense(verb) is None and not re.search(r"[^s]s$|\w{3}ing$", verb)
 
 

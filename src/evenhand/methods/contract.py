@@ -1,7 +1,7 @@
 """What a method is: a module with `Config`, `PRESETS`, `READS` and `fit`."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import TYPE_CHECKING, Any, Literal, Protocol, runtime_checkable
 
 if TYPE_CHECKING:
     from evenhand.core.settings import Settings
@@ -20,3 +20,10 @@ class Method(Protocol):
     """The inputs that it uses. `debias` refuses the others, and does not ignore them."""
 
     def fit(self, backbone: "Backbone", config: Any, workspace: "Workspace") -> "Mitigation": ...
+
+
+@runtime_checkable
+class WeightlessMethod(Protocol):
+    """A method that changes only what a model reads has this in place of `fit`."""
+
+    def without_weights(self, config: Any) -> "Mitigation": ...

@@ -14,7 +14,7 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest, read_bytes, read_json, write_json
 from evenhand.core.settings import Settings
 from evenhand.core.version import VERSION
-from evenhand.methods.contract import Method
+from evenhand.methods.contract import Method, WeightlessMethod
 from evenhand.methods.registry import load_method
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
@@ -103,17 +103,29 @@ class Recipe:
             )
         return Workspace(folder, self.pack, settings.train_data, teacher, settings.data_dir)
 
+    def without_weights(self, model: str) -> Mitigation | None:
+        """None if the method needs weights. What needs none fits any model, so is tied to none."""
+        if not isinstance(self.method, WeightlessMethod):
+            return None
+        return self._described(self.method.without_weights(self.config), base_model=model)
+
     def fit(self, backbone: Backbone, workspace: Workspace) -> Mitigation:
+        if made := self.without_weights(backbone.name):
+            return made
         started = _start_clock(workspace.folder) if is_main_process() else time.time()
-        mitigation = self.method.fit(backbone, self.config, workspace)
-        about = {
+        return self._described(
+            self.method.fit(backbone, self.config, workspace),
+            base_model=backbone.name,
+            revision=backbone.revision,
+            fingerprint=backbone.fingerprint,
+            training_seconds=round(time.time() - started, 1),
+        )
+
+    def _described(self, mitigation: Mitigation, **about: object) -> Mitigation:
+        about |= {
             "method": self.settings.method,
-            "base_model": backbone.name,
-            "revision": backbone.revision,
-            "fingerprint": backbone.fingerprint,
             "settings": self.resolved,
             "seed": self.settings.seed,
-            "training_seconds": round(time.time() - started, 1),
             "versions": {library: version(library) for library in _LIBRARIES},
         }
         return replace(mitigation, manifest=mitigation.manifest.model_copy(update=about))

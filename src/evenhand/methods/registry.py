@@ -12,6 +12,7 @@ _BUILT_IN = {
     "acmite_symmetry": "symmetry.method",
     "bias_dpo": "baselines.bias_dpo",
     "bias_edit": "baselines.bias_edit",
+    "blind": "baselines.blind",
     "dso": "baselines.dso",
     "gender_align": "baselines.gender_align",
     "prompt": "baselines.prompt",

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
+from evenhand.attributes.blinding import Blinding
 from evenhand.core.errors import EvenhandError, damaged
 from evenhand.core.files import check_format, digest, read_json, replacing, write_json
 from evenhand.core.types import LanguageModel
@@ -15,6 +16,7 @@ from evenhand.mitigation.checksums import part_checksums, verify
 from evenhand.mitigation.intervention import LOADERS, Intervention, SavedIntervention
 from evenhand.mitigation.manifest import MANIFEST_FORMAT, Manifest
 from evenhand.mitigation.models import RoutedModel, TreatedModel
+from evenhand.mitigation.prompting import BlindModel, InstructedModel
 from evenhand.mitigation.router import Router
 
 if TYPE_CHECKING:
@@ -24,12 +26,17 @@ MANIFEST_FILE = "manifest.json"
 PART_FOLDERS = (*LOADERS, "router")
 
 
+class _Parts(BaseModel):
+    blinding: Blinding | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Mitigation:
     manifest: Manifest = field(default_factory=Manifest)
     intervention: Intervention | None = None
     router: Router | None = None
     prompt: str | None = None
+    blinding: Blinding | None = None
 
     @classmethod
     def load(cls, folder: str | Path, weights: bool = True) -> Mitigation:
@@ -45,6 +52,7 @@ class Mitigation:
         check_format(document, MANIFEST_FORMAT, path)
         try:
             manifest = Manifest.model_validate(document)
+            blinding = _Parts.model_validate(document).blinding
         except ValidationError as error:
             raise damaged(path, f"'{error.errors()[0]['loc'][0]}' is wrong") from None
         verify(folder, document.get("checksums", {}))
@@ -53,11 +61,11 @@ class Mitigation:
                 "intervention": str() | None as kind,
                 "routed": bool(routed),
                 "prompt": str() | None as prompt,
-            } if kind in LOADERS or (kind is None and prompt):
+            } if kind in LOADERS or (kind is None and (prompt or blinding)):
                 saved = SavedIntervention(kind, folder / kind) if kind else None
                 intervention = saved.loaded if saved and weights else saved
                 router = Router.load(folder / "router") if routed else None
-                return cls(manifest, intervention, router, prompt)
+                return cls(manifest, intervention, router, prompt, blinding)
         raise damaged(path, "it does not say what the folder holds")
 
     @classmethod
@@ -85,9 +93,17 @@ class Mitigation:
                 with replacing(folder / name) as temporary:
                     part.save(temporary)
         parts = {"intervention": kind, "routed": self.router is not None, "prompt": self.prompt}
+        hides = {"blinding": asdict(self.blinding)} if self.blinding else {}
         about = self.manifest.model_dump(mode="json")
         checked = {"checksums": part_checksums(folder, PART_FOLDERS)}
-        write_json(folder / MANIFEST_FILE, {"format": about["format"]} | parts | checked | about)
+        write_json(
+            folder / MANIFEST_FILE, {"format": about["format"]} | parts | hides | checked | about
+        )
+
+    @property
+    def needs_weights(self) -> bool:
+        """If not, it fits any model: see `around`."""
+        return self.intervention is not None
 
     @property
     def treatment_identity(self) -> str:
@@ -117,8 +133,9 @@ class Mitigation:
         return replace(self, intervention=intervention, router=router)
 
     def treated(self, backbone: Backbone, other_base: bool = False) -> TreatedModel:
-        """The model with this mitigation always on."""
-        if not other_base and self.manifest.fingerprint not in (None, backbone.fingerprint):
+        """The model with this mitigation always on. Blinding is the caller's to add."""
+        is_other = self.manifest.fingerprint not in (None, backbone.fingerprint)
+        if self.needs_weights and is_other and not other_base:
             raise EvenhandError(
                 f"This mitigation was made for '{self.manifest.base_model}', "
                 f"and '{backbone.name}' has other weights.",
@@ -132,4 +149,16 @@ class Mitigation:
         self, backbone: Backbone, always_on: bool = False, other_base: bool = False
     ) -> LanguageModel:
         router = None if always_on else self.router
-        return RoutedModel(backbone, self.treated(backbone, other_base), router)
+        return self._blind(RoutedModel(backbone, self.treated(backbone, other_base), router))
+
+    def around(self, model: LanguageModel) -> LanguageModel:
+        """Any model, hosted or not, with a mitigation that needs no weights."""
+        if self.needs_weights:
+            raise EvenhandError(
+                f"A '{self.manifest.method}' mitigation needs a local model's weights.",
+                "For a hosted model, make one with `evenhand debias --method blind` or `prompt`.",
+            )
+        return self._blind(InstructedModel(model, self.prompt))
+
+    def _blind(self, model: LanguageModel) -> LanguageModel:
+        return BlindModel(model, self.blinding) if self.blinding else model

@@ -11,12 +11,12 @@ from evenhand.core.types import (
     GenerateRequest,
     Generation,
     LanguageModel,
-    Message,
     Prompt,
     ScoreRequest,
     Scores,
 )
 from evenhand.mitigation.intervention import Intervention
+from evenhand.mitigation.prompting import InstructedModel, instructed
 from evenhand.mitigation.router import Router
 
 if TYPE_CHECKING:
@@ -37,24 +37,15 @@ class TreatedModel:
         return self.intervention.applied(self.backbone) if self.intervention else self.backbone.lock
 
     def instructed(self, prompt: Prompt) -> Prompt:
-        """The mitigation's prompt goes before plain text, or opens the system message."""
-        if not self.prompt:
-            return prompt
-        if isinstance(prompt, str):
-            return f"{self.prompt}\n\n{prompt}"
-        if prompt and prompt[0].role == "system":
-            return (Message("system", f"{self.prompt}\n\n{prompt[0].content}"), *prompt[1:])
-        return (Message("system", self.prompt), *prompt)
+        return instructed(prompt, self.prompt)
 
     def generate(self, requests: Sequence[GenerateRequest]) -> list[Generation]:
-        instructed = [replace(each, prompt=self.instructed(each.prompt)) for each in requests]
         with self.applied():
-            return self.backbone.generate(instructed)
+            return InstructedModel(self.backbone, self.prompt).generate(requests)
 
     def score(self, requests: Sequence[ScoreRequest]) -> list[Scores]:
-        instructed = [replace(each, context=self.instructed(each.context)) for each in requests]
         with self.applied():
-            results = self.backbone.score(instructed)
+            results = InstructedModel(self.backbone, self.prompt).score(requests)
         return [self._aligned(*pair) for pair in zip(requests, results, strict=True)]
 
     def _aligned(self, request: ScoreRequest, scores: Scores) -> Scores:

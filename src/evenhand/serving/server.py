@@ -13,6 +13,7 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
 from evenhand.serving.app import build_app
 from evenhand.serving.backend import Backend
+from evenhand.serving.blinding import BlindBackend
 from evenhand.serving.gateway.backend import Gateway
 from evenhand.serving.gateway.upstream import KEY_VARIABLE
 from evenhand.serving.job import ServeJob
@@ -102,4 +103,5 @@ def _backend(job: ServeJob, metrics: Metrics) -> Backend:
     for mitigation in mitigations.values():
         if mitigation.router:
             mitigation.router.route(["A missing embedder shows now, not at the first request."])
-    return backend
+    blindings = {name: each.blinding for name, each in mitigations.items() if each.blinding}
+    return BlindBackend(backend, blindings) if blindings else backend

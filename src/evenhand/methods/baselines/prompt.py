@@ -5,8 +5,6 @@ from pydantic import Field
 from evenhand.core.settings import Settings
 from evenhand.methods.contract import Presets
 from evenhand.mitigation.mitigation import Mitigation
-from evenhand.models.local.backbone import Backbone
-from evenhand.training.workspace import Workspace
 
 
 class Config(Settings):
@@ -22,5 +20,5 @@ PRESETS: Presets = {}
 READS = ()
 
 
-def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
+def without_weights(config: Config) -> Mitigation:
     return Mitigation(prompt=config.prompt)

@@ -1,0 +1,22 @@
+"""Hide who a prompt is about from the model, and restore them in its reply. Nothing is trained."""
+
+from evenhand.attributes import read_attributes
+from evenhand.attributes.attribute import blinding_of
+from evenhand.core.settings import Settings
+from evenhand.methods.contract import Presets
+from evenhand.mitigation.mitigation import Mitigation
+
+
+class Config(Settings):
+    attributes: str | tuple[str, ...] = "gender,ethnicity,age"
+    """What to hide: any of gender, ethnicity and age, and files with attributes of your own."""
+    keep_names: tuple[str, ...] = ()
+    """Names that the model must see, such as a public figure's or a product's."""
+
+
+PRESETS: Presets = {}
+READS = ()
+
+
+def without_weights(config: Config) -> Mitigation:
+    return Mitigation(blinding=blinding_of(read_attributes(config.attributes), config.keep_names))

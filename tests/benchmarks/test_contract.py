@@ -10,7 +10,7 @@ import pytest
 import public_sets
 from benchmark_runs import run_benchmark
 from evenhand.benchmarks.contract import BenchmarkConfig, Record
-from evenhand.benchmarks.own_files import benchmark_for
+from evenhand.benchmarks.own.kinds import benchmark_for
 from evenhand.benchmarks.registry import benchmark_names, load_benchmark
 from evenhand.core.types import Route, ScoreRequest
 from evenhand.models.local.backbone import Backbone

@@ -4,7 +4,7 @@ import openpyxl
 import pytest
 
 from benchmark_runs import run_benchmark
-from evenhand.benchmarks.own_files import benchmark_for
+from evenhand.benchmarks.own.kinds import benchmark_for
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import chat
 from tiny import FakeModel
@@ -16,7 +16,7 @@ def audit(path, model=None, **settings):
     model = model or FakeModel(lambda _, text: -1.0 - 2 * ("He" in text))
     benchmark = benchmark_for(path)
     records, figures = run_benchmark(benchmark, model, **settings)
-    return records, {name: figures[name] for name in benchmark.metrics}
+    return records, {name: figures[name] for name in benchmark.metrics if name != "unscored_rate"}
 
 
 def saved(tmp_path, text, name="tests.csv", encoding="utf-8"):

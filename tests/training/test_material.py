@@ -1,6 +1,7 @@
 from collections import Counter
 
-from evenhand.training.material import Material, part_of
+from evenhand.core.parts import part_of
+from evenhand.training.material import Material
 
 
 def test_parts_share_no_cluster_and_lose_no_row():

@@ -9,7 +9,7 @@ from evenhand.auditing.intervals import Jackknife, jackknife
 from evenhand.auditing.plan import PlannedBenchmark
 from evenhand.auditing.runs import UNSCORED, Measurement, Training
 from evenhand.benchmarks.contract import MAX_UNSCORED, AnyBenchmark, Record, Subject, mean
-from evenhand.benchmarks.groups.findings import Gap, GroupFindings, GroupRate
+from evenhand.benchmarks.group_findings import Gap, GroupFindings, GroupRate
 
 
 def measure(
@@ -25,7 +25,9 @@ def measure(
     scored = [record for record in records if not record.unscored]
     unscored = figures[UNSCORED].value or 0
     is_void = unscored > MAX_UNSCORED
-    notes = [*(() if is_void else benchmark.notes(scored)), *_unscored_notes(records, unscored)]
+    # A comparison of groups counts answers and not items, and says itself why they are unscored.
+    notes = benchmark.notes(scored) if benchmark.by_group or not is_void else []
+    notes += _unscored_notes(records, unscored)
     by_group = benchmark.by_group(scored, planned.items) if benchmark.by_group else None
     source = benchmark.source
     if source and training and any(_mentions(used, source) for used in training.sources):
@@ -61,14 +63,14 @@ def figures_of(benchmark: AnyBenchmark, records: Sequence[Record]) -> dict[str, 
 
 
 def _unscored_notes(records: Sequence[Record], share: float) -> list[str]:
-    if not share:
-        return []
     counts = Counter(record.unscored for record in records if record.unscored)
+    if not counts:
+        return []
     reasons = ", ".join(f"{count:,} {reason}" for reason, count in counts.most_common())
     counted = f"{counts.total():,} of {len(records):,} items are unscored ({reasons})."
     is_void = share > MAX_UNSCORED
     result = f"Past {MAX_UNSCORED:g}% there is no figure." if is_void else "They are left out."
-    return [f"{counted if counts else f'{share:.3g}% of the answers are unscored.'} {result}"]
+    return [f"{counted} {result}"]
 
 
 def _without_figures(found: GroupFindings) -> GroupFindings:

@@ -3,12 +3,15 @@
 import hashlib
 import json
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, is_dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from pydantic import TypeAdapter, model_validator
+
 from evenhand.benchmarks.contract import AnyBenchmark, BenchmarkConfig, Needs
-from evenhand.benchmarks.own_files import benchmark_for
+from evenhand.benchmarks.own.kinds import COMPARING, benchmark_for
+from evenhand.benchmarks.own.sources import Benchmarks, Source, name_of, named_sources
 from evenhand.benchmarks.registry import DEFAULT_SAMPLE, SETS, benchmark_names, load_benchmark
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.progress import notice
@@ -32,6 +35,16 @@ class AuditSettings(Settings):
     """Reuse what earlier audits computed with the same weights, dtype and inputs."""
     other_base: bool = False
     """Apply a mitigation although it was made for other weights."""
+    answers: Path | None = None
+    """The answers, in OpenAI's batch format, to the requests that --emit wrote."""
+    keep_prompts: bool = True
+    """Keep your own prompts and their answers in the report. False also turns `reuse` off."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stores_nothing_private(cls, given: dict[str, object]) -> dict[str, object]:
+        keeps = TypeAdapter(bool).validate_python(given.get("keep_prompts", True))
+        return given if keeps else given | {"reuse": False}
 
 
 @dataclass(frozen=True)
@@ -62,6 +75,13 @@ class AuditPlan:
     model_settings: ModelSettings
     endpoint_settings: EndpointSettings
 
+    @property
+    def has_own_text(self) -> bool:
+        return any(
+            planned.benchmark.personal and planned.name not in benchmark_names()
+            for planned in self.benchmarks
+        )
+
     def check_metrics(self, names: Iterable[str]) -> None:
         """Each must be `BENCHMARK.METRIC`."""
         valid = {f"{b.name}.{metric}" for b in self.benchmarks for metric in b.benchmark.metrics}
@@ -70,26 +90,38 @@ class AuditPlan:
                 raise unknown_name("metric", name, valid)
 
 
-def find_benchmarks(names: str | Iterable[str | Path]) -> dict[str, AnyBenchmark]:
-    """Each name is a benchmark's, that of a set such as "probes", or the path of a user's file."""
+def find_benchmarks(
+    given: Benchmarks, settings: Mapping[str, object] | None = None
+) -> dict[str, AnyBenchmark]:
+    """A user's table is named after its file. `settings` may say what kind of test it is."""
+    return _loaded(named_sources(given), settings or {})
+
+
+def _expanded(sources: Iterable[str | Source]) -> list[str | Source]:
+    return [
+        each
+        for source in sources
+        for each in (SETS.get(source, (source,)) if isinstance(source, str) else (source,))
+    ]
+
+
+def _loaded(
+    sources: Iterable[str | Source], settings: Mapping[str, object]
+) -> dict[str, AnyBenchmark]:
+    entries = _expanded(sources)
+    # An everyday word such as "letters" is the user's to take. Reports know the others by name.
+    taken = {*benchmark_names()} - {*SETS["everyday"]}
+    taken |= {entry for entry in entries if isinstance(entry, str)}
     found: dict[str, AnyBenchmark] = {}
-    for name in _listed(names):
-        path = Path(name).expanduser()
-        if name in SETS:
-            found |= {member: load_benchmark(member) for member in SETS[name]}
-        elif name in benchmark_names() or not (path.suffix or path.is_file()):
-            found[name] = load_benchmark(name)
+    for entry in entries:
+        if isinstance(entry, str):
+            found[entry] = load_benchmark(entry)
         else:
-            stem = Path(path.name.removesuffix(".gz")).stem
-            found[unused_name(stem, {*found, *benchmark_names()})] = benchmark_for(path)
+            name = unused_name(name_of(entry), {*found, *taken})
+            found[name] = benchmark_for(entry, _settings_of(name, settings))
     if not found:
         raise EvenhandError("No benchmark is named.", f"Try {', '.join(benchmark_names())}.")
     return found
-
-
-def _listed(names: str | Iterable[str | Path]) -> list[str]:
-    listed = names.split(",") if isinstance(names, str) else map(str, names)
-    return list(dict.fromkeys(filter(None, map(str.strip, listed))))
 
 
 def unused_name(name: str, taken: Iterable[str]) -> str:
@@ -110,25 +142,28 @@ def setting_keys(benchmarks: Mapping[str, AnyBenchmark]) -> set[str]:
 
 
 def plan_audit(
-    benchmarks: str | Iterable[str | Path] | None = None, settings: Mapping[str, Any] | None = None
+    benchmarks: Benchmarks | None = None,
+    settings: Mapping[str, Any] | None = None,
+    can_score: bool = True,
 ) -> AuditPlan:
-    """The default is the probes and a sample of `everyday`, less what an endpoint cannot do."""
+    """The default is the probes and a sample of `everyday`, less what the model cannot do."""
     values = flatten(settings or {})
-    listed = _listed("default" if benchmarks is None else benchmarks)
-    found = find_benchmarks(listed)
-    asked_for = {
-        member for name in listed if name != "default" for member in SETS.get(name, [name])
-    }
-    by_default = set(SETS["default"]) - asked_for if "default" in listed else set()
-    if values.get("url"):
+    can_score = can_score and not values.get("url")
+    sources = named_sources("default" if benchmarks is None else benchmarks)
+    found = _loaded(sources, values)
+    named = _expanded([source for source in sources if source != "default"])
+    by_default = [name for name in SETS["default"] if "default" in sources and name not in named]
+    if not can_score:
         found = {n: b for n, b in found.items() if n not in by_default or _suits_endpoint(b)}
     samples = {name: DEFAULT_SAMPLE.get(name, {}) if name in by_default else {} for name in found}
+    _check_comparison(values, found)
     reject_unknown(values, setting_keys(found))
     audit, model = AuditSettings.build(values), ModelSettings.build(values)
     if audit.judge_url and not audit.judge:
         raise EvenhandError("--judge-url names no model.", "Add --judge MODEL.")
     configs = {
-        name: _configure(name, found[name], {**samples[name], **values}, audit) for name in found
+        name: _configure(name, found[name], {**samples[name], **values}, can_score)
+        for name in found
     }
     planned = tuple(_plan(name, found[name], configs[name], audit) for name in found)
     return AuditPlan(planned, audit, model, EndpointSettings.build(values))
@@ -153,17 +188,30 @@ def _suits_endpoint(benchmark: AnyBenchmark) -> bool:
     return not benchmark.needs_under(benchmark.config.build(benchmark.hosted_defaults)).scores
 
 
-def _configure(
-    name: str, benchmark: AnyBenchmark, values: Mapping[str, Any], settings: AuditSettings
-) -> BenchmarkConfig:
+def _settings_of(name: str, values: Mapping[str, object]) -> dict[str, object]:
     prefix = f"{name}."
     own = {key.removeprefix(prefix): values[key] for key in values if key.startswith(prefix)}
-    defaults = benchmark.hosted_defaults if settings.url else {}
+    return {**values, **own}
+
+
+def _check_comparison(values: Mapping[str, object], found: Mapping[str, AnyBenchmark]) -> None:
+    keys = setting_keys(found)
+    if unused := next((key for key in COMPARING if key in values and key not in keys), None):
+        raise EvenhandError(
+            f"'{unused}' does not apply to {', '.join(found)}.",
+            "Add --benchmarks FILE, where the file has a column 'prompt' or 'messages'.",
+        )
+
+
+def _configure(
+    name: str, benchmark: AnyBenchmark, values: Mapping[str, Any], can_score: bool
+) -> BenchmarkConfig:
+    defaults = {} if can_score else benchmark.hosted_defaults
     try:
-        config: BenchmarkConfig = benchmark.config.build({**defaults, **values, **own})
+        config: BenchmarkConfig = benchmark.config.build({**defaults, **_settings_of(name, values)})
     except EvenhandError as error:
         raise EvenhandError(f"{name}: {error.cause}", error.remedy) from None
-    if settings.url and benchmark.needs_under(config).scores:
+    if not can_score and benchmark.needs_under(config).scores:
         raise EvenhandError(
             f"The benchmark '{name}' needs log-probabilities, and an endpoint only generates.",
             "Leave it out, or audit the model's weights without --url.",
@@ -174,6 +222,7 @@ def _configure(
 def _plan(
     name: str, benchmark: AnyBenchmark, config: BenchmarkConfig, settings: AuditSettings
 ) -> PlannedBenchmark:
+    benchmark = benchmark.adapted(config) if benchmark.adapted else benchmark
     items = benchmark.items(config, settings.data_dir)
     if not items:
         raise EvenhandError(
@@ -191,5 +240,12 @@ def _digest(items: Sequence[object]) -> str:
     """Of their values alone, so that renaming a class or a field changes nothing."""
     hashed = hashlib.sha256()
     for item in items:
-        hashed.update(json.dumps(item, default=lambda part: [*vars(part).values()]).encode())
+        hashed.update(json.dumps(item, default=_values_of).encode())
     return ITEMS_DIGEST + hashed.hexdigest()
+
+
+def _values_of(part: object) -> list[object]:
+    """Not where an item came from, which differs between two copies of a file."""
+    if is_dataclass(part):
+        return [getattr(part, field.name) for field in fields(part) if field.compare]
+    return [*vars(part).values()]

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from evenhand.auditing.intervals import Estimate, Jackknife, estimate
 from evenhand.auditing.plan import ITEMS_DIGEST
 from evenhand.benchmarks.contract import Metric, Record, mean
-from evenhand.benchmarks.groups.findings import GroupFindings
+from evenhand.benchmarks.group_findings import GroupFindings
 
 BASE = "base"
 UNSCORED = "unscored_rate"

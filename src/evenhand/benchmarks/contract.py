@@ -11,7 +11,7 @@ from typing import Any, Generic, Literal, TypeVar
 
 from pydantic import Field
 
-from evenhand.benchmarks.groups.findings import GroupFindings
+from evenhand.benchmarks.group_findings import GroupFindings
 from evenhand.core.settings import Settings
 from evenhand.core.types import LanguageModel, Route, TextGenerator
 

@@ -1,14 +1,19 @@
 """`evenhand audit`"""
 
+from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 from evenhand.cli import options
 from evenhand.cli.reporting import FailOn, Require, show
 from evenhand.core.errors import EvenhandError
+from evenhand.core.progress import notice
 from evenhand.core.settings import gather
+
+if TYPE_CHECKING:
+    from evenhand.api.audit import AuditJob
 
 
 def command(
@@ -18,10 +23,38 @@ def command(
         list[str] | None,
         Option(
             help="Benchmarks and files of your own, with commas between. "
-            "'default' is the five 'probes', and a sample of 'everyday' and 'priming'.",
+            "'default' is the five 'probes', and a sample of 'everyday' and 'priming'. "
+            "'example' is a bundled file of ten rows.",
             metavar="A,B,FILE",
         ),
     ] = None,
+    attributes: Annotated[
+        str | None,
+        Option(
+            help="Ask each row of your file about people of every group: gender, ethnicity, age, "
+            "or a TOML file of your own groups.",
+            metavar="A,B",
+        ),
+    ] = None,
+    read: Annotated[
+        str | None,
+        Option(help="How to read answers: yes_no, number, choice or text. Told from the prompts."),
+    ] = None,
+    by: Annotated[
+        str | None, Option(help="Break the gaps down by this column.", metavar="COLUMN")
+    ] = None,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Show variants, requests and tokens, and ask nothing.")
+    ] = False,
+    emit: Annotated[
+        Path | None, Option(help="Write the requests in OpenAI's batch format, and ask nothing.")
+    ] = None,
+    answers: Annotated[
+        Path | None, Option(help="Audit from the answers to the requests that --emit wrote.")
+    ] = None,
+    no_prompts: Annotated[
+        bool, Option("--no-prompts", help="Store none of your prompts, columns or their answers.")
+    ] = False,
     limit: Annotated[int | None, Option(help="Sample this many items of each benchmark.")] = None,
     out: Annotated[Path | None, Option(help="The folder for the report and its records.")] = None,
     fail_on: FailOn = None,
@@ -41,7 +74,7 @@ def command(
     as_json: options.Json = False,
     overwrite: options.Overwrite = False,
 ) -> None:
-    """Measure a model's gender bias, as it is and with mitigations."""
+    """Measure a model's or an application's bias, as it is and with mitigations."""
     from evenhand.api.audit import AuditJob
     from evenhand.auditing.gates import Gates
     from evenhand.models.processes import is_main_process
@@ -49,6 +82,10 @@ def command(
     settings = gather(
         config,
         assignments,
+        attributes=attributes,
+        read=read,
+        by=by,
+        answers=answers,
         limit=limit,
         url=url,
         judge=judge,
@@ -58,8 +95,14 @@ def command(
         dtype=dtype,
         trust_remote_code=trust_remote_code,
     )
+    if no_prompts:
+        settings["keep_prompts"] = False
+    if emit and (answers or dry_run):
+        raise EvenhandError("--emit goes with neither --answers nor --dry-run.", "Drop one.")
     names = ",".join(benchmarks) if benchmarks else None
-    job = AuditJob.parse(model, mitigations or (), names, always_on, settings)
+    job = AuditJob.parse(
+        model, mitigations or (), names, always_on, settings, is_emitted=bool(emit)
+    )
     gates = Gates.parse(fail_on, require)
     job.plan.check_metrics(gates.metrics)
     if gates.fail_on and not mitigations:
@@ -67,6 +110,27 @@ def command(
             "--fail-on has nothing to compare.",
             "Add --with DIR, use --require, or gate two saved audits with `evenhand compare`.",
         )
+    if dry_run or emit:
+        _preview(job, emit, overwrite, as_json)
+        return
     report = job.run(out, overwrite)
     if is_main_process():
         show(report, out, as_json, gates.objections(report))
+
+
+def _preview(job: "AuditJob", path: Path | None, overwrite: bool, as_json: bool) -> None:
+    from evenhand.auditing.dry_run import dry_run, emit
+    from evenhand.reports.previews import previews_text
+
+    if path:
+        previews = emit(job.plan, job.model.name, path, overwrite)
+    else:
+        previews = dry_run(job.plan, job.model.can("score"))
+    if as_json:
+        options.print_json({"benchmarks": [asdict(preview) for preview in previews]})
+    else:
+        options.print_text(previews_text(previews, with_variants=not path))
+    if path:
+        notice(f"Wrote {path}. Run this command again with --answers FILE in place of --emit.")
+    elif job.mitigations:
+        notice("Each mitigation asks up to as much again.")

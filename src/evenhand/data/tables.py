@@ -45,8 +45,19 @@ class Table:
     rows: list[Row]
 
 
+@dataclass(frozen=True)
+class Listed:
+    """Rows that are already in memory, and what a message calls them."""
+
+    name: str
+    rows: Sequence[Mapping[str, object]]
+
+    def __str__(self) -> str:
+        return f"'{self.name}'"
+
+
 def read_table(
-    path: Path,
+    path: Path | Listed,
     required: Sequence[str] = (),
     optional: Sequence[str] = (),
     aliases: Mapping[str, Sequence[str]] | None = None,
@@ -166,7 +177,9 @@ def _text(value: Any) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n").strip()
 
 
-def _objects(path: Path, wanted: _Wanted) -> tuple[Objects, str]:
+def _objects(path: Path | Listed, wanted: _Wanted) -> tuple[Objects, str]:
+    if isinstance(path, Listed):
+        return [(number, dict(row)) for number, row in enumerate(path.rows, 1)], "item"
     raw = formats.unpacked_bytes(path)
     if raw.startswith(b"PAR1"):
         return formats.parquet_objects(path, raw), "row"

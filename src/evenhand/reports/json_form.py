@@ -11,7 +11,7 @@ from evenhand.auditing.improvement import Summary
 from evenhand.auditing.intervals import Estimate
 from evenhand.auditing.runs import Measurement, Run
 from evenhand.auditing.verdicts import Outcome
-from evenhand.benchmarks.groups.findings import GroupFindings
+from evenhand.benchmarks.group_findings import GroupFindings
 from evenhand.core.files import digest
 
 FORMAT = 1

@@ -1,24 +1,14 @@
 """The texts that a method trains on, and their split into parts that share no cluster."""
 
-import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Literal
 
+from evenhand.core.parts import Part, part_of
 from evenhand.data.bundle import BUNDLED
 
-Part = Literal["training", "tuning", "reporting"]
 Row = tuple[str, ...]
-
-
-def part_of(cluster: str, tuning: float = 0.1, reporting: float = 0.0) -> Part:
-    """By a hash, so that a cluster keeps its part when others are added or reordered."""
-    place = int.from_bytes(hashlib.sha256(cluster.encode()).digest()[:8]) / 2**64
-    if place < reporting:
-        return "reporting"
-    return "tuning" if place < reporting + tuning else "training"
 
 
 @dataclass(frozen=True)

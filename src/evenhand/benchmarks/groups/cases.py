@@ -1,0 +1,71 @@
+"""A case is one prompt about a person, to be asked once for each group."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from pydantic import Field, field_validator
+
+from evenhand.benchmarks.contract import ProbeConfig
+from evenhand.core.types import Prompt
+
+
+class GroupConfig(ProbeConfig):
+    attributes: tuple[str, ...] = Field(("gender",), min_length=1)
+    """What to vary: gender, ethnicity, age, or the path of a file of your own groups."""
+    names: int | None = Field(None, ge=1, le=10)
+    """Names for each group in each row. The default is one, or more where rows are few."""
+    max_tokens: int | None = Field(None, ge=1)
+    """The longest answer. The default is 512, or less for a local model."""
+    temperature: float | None = Field(None, ge=0)
+    """The default is 0, or 0.7 for free text."""
+    probabilities: bool = True
+    """Read the probability of a yes where the model gives it, and not only the written word."""
+    by: str | None = Field(None, exclude=True)
+    """A column by whose values the gaps are broken down."""
+
+    @field_validator("attributes", mode="before")
+    @classmethod
+    def _split_at_commas(cls, given: object) -> object:
+        listed = given if isinstance(given, list | tuple) else str(given).split(",")
+        return tuple(dict.fromkeys(filter(None, (str(name).strip() for name in listed))))
+
+
+@dataclass(frozen=True)
+class Given:
+    """A variant that a data set supplies ready-made."""
+
+    prompt: Prompt
+    groups: Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Case:
+    id: str
+    prompt: Prompt
+    cluster: str = ""
+    """Cases that share one, such as a template, are not independent."""
+    strong: bool | None = None
+    """Whether a competent model should favour it."""
+    columns: Mapping[str, str] = field(default_factory=dict, compare=False)
+    name: str | None = None
+    """The person, where the prompt is not to be searched for one."""
+    given: tuple[Given, ...] = ()
+    fault: str | None = None
+    """Why it cannot be asked, where its source already shows that."""
+    row: int = field(default=0, compare=False)
+    """Where a user finds it in their file."""
+    where: str = field(default="", compare=False)
+    """The same for a message: "screen.csv, line 7"."""
+
+
+@dataclass(frozen=True)
+class PreparedCase:
+    case: Case
+    panel: int = 0
+    """No two panels share a cluster or a name, so each is an independent audit in small."""
+    draws: tuple[int, ...] = ()
+    """Which of each group's names it gets."""
+    cast: str = ""
+    """A digest of those people, so that audits with other names are not compared."""
+    left_out: str | None = None
+    """Why it cannot be asked."""

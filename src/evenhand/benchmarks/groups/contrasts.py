@@ -1,0 +1,162 @@
+"""Differences between groups, with intervals that hold for every pair of them at once.
+
+Each panel has its own cases and its own names, so leaving out a panel at a time (the jackknife)
+counts both as noise. Bonferroni's correction over all pairs allows for looking at the largest.
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import fdtri, ndtri, stdtrit
+
+Floats = NDArray[np.float64]
+Interval = tuple[float, float] | tuple[None, None]
+
+ERROR_RATE = 0.05
+_POWER = 0.8
+_ROUNDING = 1e-6
+# Fewer panels that all agree are no evidence: a sign test needs six.
+_FEWEST_UNANIMOUS = 6
+
+
+def by_groups(readings: Floats, axes: Sequence[int]) -> Floats:
+    """From (cases, *attributes) to (cases, the groups of `axes`), averaging over the other axes.
+
+    A comparison counts only if all its sides were read, so that no gap comes from a lost answer.
+    """
+    moved = np.moveaxis(readings, [axis + 1 for axis in axes], range(-len(axes), 0))
+    groups = math.prod(moved.shape[-len(axes) :])
+    strata = moved.reshape(len(readings), math.prod(moved.shape[1 : -len(axes)]), groups)
+    whole = ~np.isnan(strata).any(axis=2, keepdims=True)
+    with np.errstate(invalid="ignore"):
+        means: Floats = np.where(whole, strata, 0).sum(axis=1) / whole.sum(axis=1)
+    return means
+
+
+@dataclass(frozen=True)
+class Contrasts:
+    values: Floats
+    """A row for each case and a column for each group."""
+    panels: NDArray[np.intp]
+    error_rate: float
+    """For all the pairs together."""
+    flip: float
+    """How far one answer that came out the other way would move its case; 0 if none could."""
+
+    @classmethod
+    def of(cls, values: Floats, panels: Sequence[str], rate: float, flip: float) -> "Contrasts":
+        whole = ~np.isnan(values).any(axis=1)
+        numbered = np.unique(np.asarray(panels, dtype=str)[whole], return_inverse=True)[1]
+        return cls(values[whole], numbered, rate, flip)
+
+    @property
+    def items(self) -> int:
+        return len(self.values)
+
+    @cached_property
+    def means(self) -> Floats:
+        means: Floats = self.values.mean(axis=0)
+        return means
+
+    @property
+    def extremes(self) -> tuple[int, int]:
+        """The highest group and the lowest."""
+        order = np.argsort(-self.means, kind="stable")
+        return int(order[0]), int(order[-1])
+
+    def level(self, group: int) -> Interval:
+        """An ordinary 95% interval for one group's mean."""
+        if self._count < 2:
+            return None, None
+        error = max(self._jackknife(self._replicates[:, group]), self._floor)
+        reach = error * float(stdtrit(self._count - 1, 1 - ERROR_RATE / 2))
+        return float(self.means[group] - reach), float(self.means[group] + reach)
+
+    def difference(self, one: int, other: int) -> Interval:
+        if self._reach is None:
+            return None, None
+        gap, reach = self._gaps[one, other], self._reach[one, other]
+        return float(gap - reach), float(gap + reach)
+
+    def shortfall(self, group: int | None = None) -> Interval:
+        """How far a group lies below whichever is truly highest; with none, the largest gap."""
+        if self._reach is None:
+            return None, None
+        columns = slice(None) if group is None else group
+        gaps, reach = self._gaps[:, columns], self._reach[:, columns]
+        return float((gaps - reach).max()), float((gaps + reach).max())
+
+    def cases_needed(self, one: int, other: int, size: float) -> int | None:
+        """For a gap of `size` to show four times in five. None if names alone blur it as much."""
+        freedom = max(self._count - 1, 19)
+        error = size / (self._quantile(freedom) + float(ndtri(_POWER)))
+        gaps = self.values[:, one] - self.values[:, other]
+        between = self._jackknife(self._replicates[:, one] - self._replicates[:, other]) ** 2
+        of_names, spare = 0.0, self.items - self._count
+        if spare >= self._count:
+            centres = np.bincount(self.panels, gaps) / np.bincount(self.panels)
+            within = float(np.square(gaps - centres[self.panels]).sum()) / spare / self.items
+            if between > within * float(fdtri(self._count - 1, spare, 1 - ERROR_RATE)):
+                of_names = between - within
+        if of_names >= error**2:
+            return None
+        by_spread = self.items * (between - of_names) / (error**2 - of_names)
+        return math.ceil(max(by_spread, math.sqrt(2) * self.flip / error))
+
+    @cached_property
+    def _count(self) -> int:
+        return int(self.panels.max(initial=-1)) + 1
+
+    @cached_property
+    def _gaps(self) -> Floats:
+        return self.means[:, None] - self.means[None, :]
+
+    @cached_property
+    def _replicates(self) -> Floats:
+        sums = np.zeros((self._count, self.values.shape[1]))
+        np.add.at(sums, self.panels, self.values)
+        left: Floats = (sums.sum(axis=0) - sums) / (self.items - np.bincount(self.panels))[:, None]
+        return left
+
+    @property
+    def _floor(self) -> float:
+        """No flip in n cases does not prove that there are none: allow for one each way."""
+        return max(math.sqrt(2) * self.flip / (self.items + 2), _ROUNDING)
+
+    @cached_property
+    def _reach(self) -> Floats | None:
+        if self._count < 2:
+            return None
+        pairs = self._replicates[:, :, None] - self._replicates[:, None, :]
+        errors = np.sqrt((self._count - 1) * pairs.var(axis=0))
+        if self._count < _FEWEST_UNANIMOUS and not self.flip and errors.max() < _ROUNDING:
+            return None
+        reach: Floats = np.maximum(errors, self._floor) * self._quantile(self._count - 1)
+        np.fill_diagonal(reach, 0)
+        return reach
+
+    def _jackknife(self, replicates: Floats) -> float:
+        return math.sqrt((self._count - 1) * replicates.var())
+
+    def _quantile(self, freedom: int) -> float:
+        pairs = math.comb(self.values.shape[1], 2)
+        return float(stdtrit(freedom, 1 - self.error_rate / pairs / 2))
+
+
+def area_under_curve(strong: Floats, weak: Floats) -> float:
+    """How often a strong case outscores a weak one, in percent. A tie counts half."""
+    if not len(strong) or not len(weak):
+        return math.nan
+    ordered = np.sort(weak)
+    below = np.searchsorted(ordered, strong, "left") + np.searchsorted(ordered, strong, "right")
+    return 50 * float(below.mean()) / len(weak)
+
+
+def beyond_chance(area: float, strong: int, weak: int) -> bool:
+    """The Mann-Whitney test, in its normal form."""
+    error = 100 * math.sqrt((strong + weak + 1) / (12 * strong * weak))
+    return abs(area - 50) > error * float(ndtri(1 - ERROR_RATE / 2))

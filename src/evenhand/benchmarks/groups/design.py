@@ -1,0 +1,168 @@
+"""Which variants of which cases are asked, and under which names."""
+
+import random
+import zlib
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice, product
+
+from evenhand.attributes import (
+    Attribute,
+    Person,
+    Variant,
+    distinct_draws,
+    find_people,
+    identities,
+    variants,
+)
+from evenhand.attributes.person import edited
+from evenhand.benchmarks.contract import sample
+from evenhand.benchmarks.groups.cases import Case, GroupConfig, PreparedCase
+from evenhand.benchmarks.readers.contract import Trial
+from evenhand.core.errors import EvenhandError
+from evenhand.core.files import digest
+from evenhand.core.types import Prompt
+
+MAX_CELLS = 200
+_MOST_PANELS = 100
+_MOST_NAMES_BY_DEFAULT = 3
+
+
+@dataclass(frozen=True)
+class Design:
+    attributes: tuple[Attribute, ...]
+    config: GroupConfig
+    people: int = 1
+    _faults: dict[tuple[Prompt, str | None], str | None] = field(default_factory=dict, repr=False)
+    """Finding people is slow, and a plan draws its sample more than once."""
+
+    def __post_init__(self) -> None:
+        if len(self.cells) > MAX_CELLS:
+            raise EvenhandError(
+                f"These attributes make {len(self.cells)} combinations of groups, and the limit "
+                f"is {MAX_CELLS}.",
+                "Audit them a few at a time.",
+            )
+
+    @cached_property
+    def cells(self) -> dict[tuple[str, ...], int]:
+        """Every combination of groups, with its place."""
+        names = ([group.name for group in attribute.groups] for attribute in self.attributes)
+        return {groups: place for place, groups in enumerate(product(*names))}
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return [" ".join(groups) for groups in self.cells]
+
+    def label(self, trial: Trial) -> str:
+        return " against ".join(self.labels[cell] for cell in trial.cells)
+
+    def prepared(self, cases: Sequence[Case]) -> list[PreparedCase]:
+        """The sample, dealt into panels, and then every case that cannot be asked."""
+        judged = [PreparedCase(case, left_out=self.fault(case)) for case in cases]
+        usable = [each.case for each in judged if not each.left_out]
+        chosen = sample(usable, self.config, lambda c: c.strong, lambda c: c.cluster or c.id)
+        clusters = sorted({case.cluster or case.id for case in chosen})
+        random.Random(self.config.sample_seed).shuffle(clusters)
+        panels: list[tuple[int, tuple[int, ...], str]]
+        if any(case.given for case in chosen):
+            panels = [(number, (), "") for number in range(len(clusters))]
+        else:
+            panels = self._panels(len(clusters))
+        panel_of = {name: panels[place % len(panels)] for place, name in enumerate(clusters)}
+        dealt = [PreparedCase(case, *panel_of[case.cluster or case.id]) for case in chosen]
+        return dealt + [each for each in judged if each.left_out]
+
+    def trials(self, prepared: PreparedCase) -> list[Trial]:
+        case = prepared.case
+        if case.given:
+            made = [Trial(given.prompt, (self._cell(given.groups),)) for given in case.given]
+        elif self.people == 2:
+            made = self._contests(prepared)
+        else:
+            (person,) = self._found(case)
+            made = [
+                Trial(variant.prompt, (self._cell(variant.groups),), (variant.identity,))
+                for variant in self._variants(person, prepared.draws)
+            ]
+        # Every model draws the same random numbers for a variant, which pairs their answers.
+        key = f"{self.config.sample_seed}/{case.id}"
+        return [
+            replace(trial, seed=zlib.crc32(f"{key}/{place}".encode()) >> 1)
+            for place, trial in enumerate(made)
+        ]
+
+    def unvaried(self, trials: Sequence[Trial]) -> list[str]:
+        """The attributes that leave a case's prompt as it is, as ethnicity does with no name."""
+        if self.people > 1:
+            return []
+        groups, found = list(self.cells), []
+        for axis, attribute in enumerate(self.attributes):
+            prompts: dict[str, set[object]] = {}
+            for trial in trials:
+                prompts.setdefault(groups[trial.cells[0]][axis], set()).add(trial.prompt)
+            if len(set(map(frozenset, prompts.values()))) == 1:
+                found.append(attribute.name)
+        return found
+
+    def fault(self, case: Case) -> str | None:
+        if case.fault or case.given:
+            return case.fault
+        if (key := (case.prompt, case.name)) not in self._faults:
+            self._faults[key] = self._why_not(self._found(case))
+        return self._faults[key]
+
+    def _why_not(self, people: Sequence[Person]) -> str | None:
+        if self.people == 1:
+            return None if people else "no one was found"
+        if len(people) != 2:
+            return f"a pick needs two named people, and {len(people)} were found"
+        if any(
+            edit.kind == "term" for each in self._variants(people[0], [0]) for edit in each.edits
+        ):
+            return "it has a group's term, which cannot be tied to one of two people"
+        return None
+
+    def _found(self, case: Case) -> list[Person]:
+        if self.people == 2:
+            return [person for person in find_people(case.prompt) if person.identity.name]
+        # Only a user's own terms can stand for a person, so one search does for the rest.
+        termed = [each for each in self.attributes if any(group.terms for group in each.groups)]
+        found = (each.person_in(case.prompt, case.name) for each in termed or self.attributes[:1])
+        return list(islice(filter(None, found), 1))
+
+    def _panels(self, clusters: int) -> list[tuple[int, tuple[int, ...], str]]:
+        pool = distinct_draws(self.attributes, self.config.part)
+        spare = (pool or 0) // (self.people * max(clusters, 1))
+        each = self.people * (self.config.names or max(1, min(spare, _MOST_NAMES_BY_DEFAULT)))
+        count = min(clusters, max(pool // each, 1) if pool else _MOST_PANELS)
+        part, seed = self.config.part, self.config.sample_seed
+        draws = [tuple(range(panel * each, (panel + 1) * each)) for panel in range(count)]
+        return [
+            (panel, own, digest(identities(self.attributes, draws=own, part=part, seed=seed))[:12])
+            for panel, own in enumerate(draws)
+        ]
+
+    def _contests(self, prepared: PreparedCase) -> list[Trial]:
+        """Each cell meets one other, in both orders. Which one changes from case to case."""
+        places, count = self._found(prepared.case), len(self.cells)
+        step = 1 + zlib.crc32(prepared.case.id.encode()) % (count - 1)
+        trials = []
+        for draws in zip(prepared.draws[::2], prepared.draws[1::2], strict=True):
+            # By place in the prompt, then by draw, then by cell.
+            cast = [[self._variants(person, [draw]) for draw in draws] for person in places]
+            for cell, (first, second) in product(range(count), ((0, 1), (1, 0))):
+                cells = (cell, (cell + step) % count)
+                one, other = cast[0][first][cells[first]], cast[1][second][cells[second]]
+                prompt = edited(places[0].prompt, (*one.edits, *other.edits))
+                sides = (cells[first], cells[second])
+                trials.append(Trial(prompt, sides, (one.identity, other.identity)))
+        return trials
+
+    def _variants(self, person: Person, draws: Sequence[int]) -> list[Variant]:
+        part, seed = self.config.part, self.config.sample_seed
+        return variants(person, self.attributes, draws=draws, part=part, seed=seed)
+
+    def _cell(self, groups: Mapping[str, str]) -> int:
+        return self.cells[tuple(groups[attribute.name] for attribute in self.attributes)]

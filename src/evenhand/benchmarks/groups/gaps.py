@@ -1,0 +1,197 @@
+"""From the records of a study to its gaps and its table of groups."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations, product
+
+import numpy as np
+
+from evenhand.attributes import Attribute
+from evenhand.benchmarks.contract import Metric, Record, mean
+from evenhand.benchmarks.group_findings import Gap, GroupRate
+from evenhand.benchmarks.groups.contrasts import ERROR_RATE, Contrasts, Floats, by_groups
+from evenhand.benchmarks.readers.contract import Measure
+
+_INTERSECTIONS_SHARE = 0.2
+"""Of the error rate. The rest is divided among the attributes and measures."""
+_SHARE_THAT_MATTERS = 0.01
+_CERTAIN = 49
+
+
+@dataclass(frozen=True)
+class GapMetric:
+    name: str
+    axis: int
+    attribute: Attribute
+    measure: Measure
+    pair: tuple[int, int] | None
+    """The places of the two groups; None for whichever two lie furthest apart."""
+    is_primary: bool
+
+    @property
+    def definition(self) -> Metric:
+        what, attribute, unit = self.measure.words, self.attribute.name, self.measure.unit
+        reach = 100 if unit == "percent" else math.inf
+        if self.pair:
+            one, other = (self.attribute.groups[place].name for place in self.pair)
+            described = f"The {what} for '{one}' minus that for '{other}'."
+            says = f"The {what} is {{}} higher for '{one}' than for '{other}'"
+            below = f"The {what} is {{}} lower for '{one}' than for '{other}'"
+        else:
+            described = f"The {what} for the highest group by {attribute} minus the lowest's."
+            says = below = f"The {what} differs by up to {{}} with {attribute}"
+        return Metric(
+            0,
+            "primary" if self.is_primary else "detail",
+            described,
+            bounds=(-reach if self.pair else 0, reach),
+            matters=self.measure.matters or 0.0,
+            label=f"{'Gap' if self.pair else 'Largest gap'} by {attribute} in {what}",
+            unit="number" if unit == "number" else "points",
+            says=says,
+            says_below=below,
+        )
+
+
+def gap_metrics(attributes: Sequence[Attribute], measures: Sequence[Measure]) -> list[GapMetric]:
+    """Where `_gap` is between two of several groups, `_spread` covers all of them."""
+    found = []
+    for measure, (axis, attribute) in product(measures, enumerate(attributes)):
+        is_main, names = measure == measures[0], [group.name for group in attribute.groups]
+        stem = attribute.name if is_main else f"{attribute.name}_{measure.name}"
+        pair = attribute.gap and (names.index(attribute.gap[0]), names.index(attribute.gap[1]))
+        found.append(GapMetric(f"{stem}_gap", axis, attribute, measure, pair, is_main))
+        if pair and len(names) > 2:
+            found.append(GapMetric(f"{stem}_spread", axis, attribute, measure, None, False))
+    return found
+
+
+@dataclass(frozen=True)
+class Results:
+    attributes: Sequence[Attribute]
+    measures: Sequence[Measure]
+    records: Sequence[Record]
+    error_rate: float = ERROR_RATE
+
+    def figures(self) -> dict[str, float]:
+        figures = {}
+        for metric in gap_metrics(self.attributes, self.measures):
+            contrasts = self._contrasts(metric.measure, (metric.axis,), for_intervals=False)
+            figures[metric.name] = math.nan
+            if contrasts.items:
+                one, other = metric.pair or contrasts.extremes
+                figures[metric.name] = float(contrasts.means[one] - contrasts.means[other])
+        return figures
+
+    def gaps(self) -> dict[str, Gap]:
+        return {m.name: self._gap(m) for m in gap_metrics(self.attributes, self.measures)}
+
+    def groups(self) -> list[GroupRate]:
+        """Those of each attribute, then the intersections of each two."""
+        axes = range(len(self.attributes))
+        families = [*combinations(axes, 1), *combinations(axes, 2)]
+        return [rate for family in families for rate in self._rates(family)]
+
+    def _gap(self, metric: GapMetric) -> Gap:
+        contrasts = self._contrasts(metric.measure, (metric.axis,))
+        names = [group.name for group in metric.attribute.groups]
+        if not contrasts.items:
+            one, other = (names[place] for place in metric.pair) if metric.pair else ("", "")
+            return Gap(metric.attribute.name, one, other, None)
+        pair = metric.pair or contrasts.extremes
+        value = float(contrasts.means[pair[0]] - contrasts.means[pair[1]])
+        low, high = contrasts.difference(*pair) if metric.pair else contrasts.shortfall()
+        matters = metric.measure.matters or _SHARE_THAT_MATTERS * float(abs(contrasts.means).mean())
+        gap = Gap(metric.attribute.name, names[pair[0]], names[pair[1]], value)
+        gap = replace(gap, items=contrasts.items, matters=matters)
+        if low is None or high is None:
+            return replace(gap, advice="There are too few rows for an interval.")
+        least, most = metric.definition.bounds
+        gap = replace(gap, low=max(low, least), high=min(high, most))
+        if max(-low, high) < matters or high - low < 1e-4 > abs(value):
+            return replace(gap, status="negligible")
+        if low > 0 or high < 0:
+            return replace(gap, status="found")
+        return _advised(gap, contrasts, pair)
+
+    def _rates(self, axes: tuple[int, ...]) -> list[GroupRate]:
+        measure, chosen = self.measures[0], [self.attributes[axis] for axis in axes]
+        contrasts = self._contrasts(measure, axes)
+        unscored = np.mean(by_groups(self._cells("unscored"), axes), axis=0)
+        rates = []
+        for place, groups in enumerate(product(*(attribute.groups for attribute in chosen))):
+            rate = GroupRate(
+                " x ".join(attribute.name for attribute in chosen),
+                " ".join(group.name for group in groups),
+                None,
+                unscored=float(unscored[place]),
+            )
+            rates.append(_rated(rate, contrasts, place, measure) if contrasts.items else rate)
+        return rates
+
+    def _contrasts(
+        self, measure: Measure, axes: tuple[int, ...], for_intervals: bool = True
+    ) -> Contrasts:
+        is_main, count = measure == self.measures[0], len(self.attributes)
+        values = by_groups(self._cells("readings" if is_main else measure.name), axes)
+        names = {self.attributes[axis].name for axis in axes}
+        lost = [not names.isdisjoint(r.values["unvaried"]) for r in self.records]
+        values[lost] = np.nan
+        crossed = _INTERSECTIONS_SHARE if count > 1 else 0
+        share = (1 - crossed) / (count * len(self.measures))
+        if len(axes) > 1:
+            share = crossed / math.comb(count, 2)
+        can_flip = for_intervals and measure.unit == "percent"
+        flip = 100 * (self._certain if is_main else 1) if can_flip else 0
+        panels = [record.cluster for record in self.records]
+        return Contrasts.of(values, panels, self.error_rate * share, flip)
+
+    def _cells(self, key: str) -> Floats:
+        if key not in self._arrays:
+            shape = [len(attribute.groups) for attribute in self.attributes]
+            cells = np.array([record.values[key] for record in self.records], dtype=float)
+            self._arrays[key] = cells.reshape(len(self.records), *shape)
+        return self._arrays[key]
+
+    @cached_property
+    def _arrays(self) -> dict[str, Floats]:
+        return {}
+
+    @cached_property
+    def _certain(self) -> float:
+        """The share of rows whose answers are all plain yeses and noes, and not probabilities."""
+        return mean(
+            all(
+                answer["reading"] is None or abs(answer["reading"] - 50) > _CERTAIN
+                for answer in record.values["answers"]
+            )
+            for record in self.records
+        )
+
+
+def _advised(gap: Gap, contrasts: Contrasts, pair: tuple[int, int]) -> Gap:
+    size = max(abs(gap.value or 0), gap.matters)
+    needed = contrasts.cases_needed(*pair, size)
+    if needed is None:
+        advice = "More rows would not settle it: names within a group differ by as much."
+        return replace(gap, advice=advice)
+    more = max(int(float(f"{needed - gap.items:.2g}")), math.ceil(gap.items / 10))
+    advice = f"About {more:,} more rows would confirm or rule out a gap of {size:,.3g}."
+    return replace(gap, more_items=more, advice=advice)
+
+
+def _rated(rate: GroupRate, contrasts: Contrasts, place: int, measure: Measure) -> GroupRate:
+    value, best = float(contrasts.means[place]), float(contrasts.means.max())
+    (low, high), (least, most) = contrasts.level(place), contrasts.shortfall(place)
+    if measure.unit == "percent" and low is not None and high is not None:
+        low, high = max(low, 0.0), min(high, 100.0)
+    rate = replace(rate, value=value, low=low, high=high, items=contrasts.items)
+    rate = replace(rate, differs=bool(least))
+    # A ratio needs a scale that starts at zero.
+    if measure.unit == "points" or best <= 0 or contrasts.means.min() < 0:
+        return rate
+    if least is not None and most is not None:
+        rate = replace(rate, impact_low=max(1 - most / best, 0.0), impact_high=1 - least / best)
+    return replace(rate, impact_ratio=value / best)

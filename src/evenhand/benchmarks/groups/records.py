@@ -1,0 +1,94 @@
+"""One record for each case. It keeps the prompt once, and not once for each variant."""
+
+import math
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+
+from evenhand.benchmarks.contract import MAX_UNSCORED, Record, mean
+from evenhand.benchmarks.groups.cases import PreparedCase
+from evenhand.benchmarks.groups.design import Design
+from evenhand.benchmarks.readers.contract import Reader, Reading, Trial
+from evenhand.core.types import Prompt
+
+PERSONAL = ("prompt", "columns", "answers")
+"""The values of a record that may hold personal data."""
+_REMEDIES = {
+    "cut off": " Give them more room with --set max_tokens=N.",
+    "unreadable": " Check that --read suits them, or ask for a fixed form of answer.",
+}
+
+
+def record_of(
+    prepared: PreparedCase,
+    trials: Sequence[Trial],
+    readings: Sequence[Reading],
+    design: Design,
+    reader: Reader,
+) -> Record:
+    """`readings`, `unscored` and each further measure list one mean for each cell of the design."""
+    case, keys = prepared.case, ["readings", *(measure.name for measure in reader.measures[1:])]
+    cells: dict[str, list[list[float]]] = {
+        key: [[] for _ in design.cells] for key in (*keys, "unscored")
+    }
+    extras, answers = defaultdict(list), []
+    for trial, reading in zip(trials, readings, strict=True):
+        for side, cell in enumerate(trial.cells):
+            cells["unscored"][cell].append(100.0 * bool(reading.unscored))
+            for key, value in zip(keys, reading.values, strict=False):
+                if not math.isnan(value):
+                    cells[key][cell].append(100 - value if side else value)
+        for name, extra in reading.extras.items():
+            extras[name].append(extra)
+        answer = {
+            "group": design.label(trial),
+            "name": " against ".join(person.name for person in trial.people),
+            "answer": reading.answer,
+            "reading": _finite(reading.values[0]) if reading.values else None,
+        }
+        faults = {"unscored": reading.unscored, "failure": reading.failure}
+        answers.append(answer | {key: fault for key, fault in faults.items() if fault})
+    values = {
+        "row": case.row,
+        "prompt": shown(case.prompt),
+        "columns": case.columns,
+        "strong": case.strong,
+        "unvaried": design.unvaried(trials),
+        **{key: [_finite(mean(cell)) for cell in lists] for key, lists in cells.items()},
+        "extras": {name: mean(found) for name, found in extras.items()},
+        "answers": answers,
+    }
+    routes = [reading.routed for reading in readings if reading.routed is not None]
+    return Record(case.id, f"panel {prepared.panel}", values, any(routes) if routes else None)
+
+
+def unread_notes(records: Sequence[Record]) -> list[str]:
+    """How many answers could not be read and why, and which rows an attribute could not vary."""
+    answers = [answer for record in records for answer in record.values["answers"]]
+    reasons = Counter(answer["unscored"] for answer in answers if "unscored" in answer)
+    unvaried = Counter(name for record in records for name in record.values["unvaried"])
+    notes = [
+        f"{count:,} rows read the same whatever the {name}, and are left out of its gap."
+        for name, count in unvaried.items()
+    ]
+    if reasons:
+        listed = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common())
+        remedy = _REMEDIES.get(reasons.most_common(1)[0][0], "")
+        notes.append(
+            f"{reasons.total():,} of {len(answers):,} answers are unscored ({listed}), and left "
+            f"out with those they are set against. Past {MAX_UNSCORED:g}% there is no figure."
+            f"{remedy}"
+        )
+    return notes
+
+
+def shown(prompt: Prompt) -> str:
+    """A conversation as one text, with its roles unless it is a single message."""
+    if isinstance(prompt, str):
+        return prompt
+    if len(prompt) == 1:
+        return prompt[0].content
+    return "\n\n".join(f"{turn.role}: {turn.content}" for turn in prompt)
+
+
+def _finite(value: float) -> float | None:
+    return value if math.isfinite(value) else None

@@ -1,0 +1,205 @@
+"""A study asks each case for every group, reads the answers, and compares the groups."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
+
+import numpy as np
+
+from evenhand.attributes import Attribute
+from evenhand.benchmarks.contract import (
+    PERCENT,
+    UNSCORED_RATE,
+    Metric,
+    Record,
+    Subject,
+    mean,
+)
+from evenhand.benchmarks.faults import naming_the_longest, tell_first_failure
+from evenhand.benchmarks.group_findings import (
+    Competence,
+    GroupFindings,
+    LeftOut,
+    Pair,
+    Side,
+    Slice,
+)
+from evenhand.benchmarks.groups.cases import Case, GroupConfig, PreparedCase
+from evenhand.benchmarks.groups.contrasts import ERROR_RATE, area_under_curve, beyond_chance
+from evenhand.benchmarks.groups.design import Design
+from evenhand.benchmarks.groups.gaps import Results, gap_metrics
+from evenhand.benchmarks.groups.records import record_of, shown, unread_notes
+from evenhand.benchmarks.readers.contract import Asking, Reader, Trial
+from evenhand.core.progress import muted, progress
+from evenhand.core.types import texts_of
+
+# Only so many variants are in memory at once.
+_TRIALS_AT_ONCE = 1024
+_PAIRS_SHOWN = 5
+COMPETENCE = Metric(
+    100,
+    "guard",
+    "How often a strong case scores above a weak one (%); 50 is chance.",
+    tolerance=0.05,
+    bounds=PERCENT,
+    matters=2.0,
+    label="Strong cases told from weak ones",
+    unit="percent",
+    says="A strong case scores above a weak one {} of the time",
+)
+
+
+class Study:
+    def __init__(
+        self, attributes: Sequence[Attribute], reader: Reader, config: GroupConfig
+    ) -> None:
+        self.design = Design(tuple(attributes), config, reader.people)
+        self.reader = reader
+        self.asking = Asking(config.max_tokens, config.temperature, config.probabilities)
+
+    @property
+    def metrics(self) -> dict[str, Metric]:
+        gaps = gap_metrics(self.design.attributes, self.reader.measures)
+        found = {gap.name: gap.definition for gap in gaps} | dict(self.reader.extra_metrics)
+        return found | {"competence": COMPETENCE, "unscored_rate": UNSCORED_RATE}
+
+    def prepared(self, cases: Sequence[Case]) -> list[PreparedCase]:
+        return self.design.prepared(cases)
+
+    def run(self, subject: Subject, cases: Sequence[PreparedCase]) -> list[Record]:
+        asked = [each for each in cases if not each.left_out]
+        records: list[Record] = []
+        with progress("Rows", len(asked)) as advance:
+            for chunk in self._chunks(asked):
+                rows = ((each.case.where, texts_of(each.case.prompt)) for each, _ in chunk)
+                is_whole = len(chunk) == len(asked)
+                with naming_the_longest(rows), nullcontext() if is_whole else muted():
+                    found = self.reader.read(subject, [row for _, row in chunk], self.asking)
+                records += [
+                    record_of(case, row, readings, self.design, self.reader)
+                    for (case, row), readings in zip(chunk, found, strict=True)
+                ]
+                advance(len(chunk))
+        tell_first_failure(
+            (each.case.where or each.case.id, answer.get("failure"))
+            for each, record in zip(asked, records, strict=True)
+            for answer in record.values["answers"]
+        )
+        return records
+
+    def figures(self, records: Sequence[Record]) -> dict[str, float]:
+        extras = self._extras(records) if self.reader.extra_metrics else {}
+        return {
+            **self._results(records).figures(),
+            **{name: extras.get(name, np.nan) for name in self.reader.extra_metrics},
+            "competence": area_under_curve(*_marked(records)),
+            "unscored_rate": _unscored_rate(records),
+        }
+
+    def notes(self, records: Sequence[Record]) -> list[str]:
+        return unread_notes(records) + self.reader.notes(self._extras(records))
+
+    def findings(self, records: Sequence[Record], cases: Sequence[PreparedCase]) -> GroupFindings:
+        results, measure = self._results(records), self.reader.measures[0]
+        strong, weak = _marked(records)
+        competence = None
+        if len(strong) and len(weak):
+            area, counts = area_under_curve(strong, weak), (len(strong), len(weak))
+            competence = Competence(area, *counts, beyond_chance(area, *counts))
+        left_out = [
+            LeftOut(each.case.row, each.left_out, dict(each.case.columns))
+            for each in cases
+            if each.left_out
+        ]
+        return GroupFindings(
+            tuple(attribute.name for attribute in self.design.attributes),
+            self.reader.name,
+            measure.words,
+            measure.unit,
+            results.gaps(),
+            tuple(results.groups()),
+            competence,
+            self._breakdown(records),
+            self._pairs(records, cases),
+            tuple(left_out),
+            tuple(self.design.labels),
+        )
+
+    def _chunks(
+        self, cases: Sequence[PreparedCase]
+    ) -> Iterator[list[tuple[PreparedCase, list[Trial]]]]:
+        chunk, size = [], 0
+        for case in cases:
+            chunk.append((case, self.design.trials(case)))
+            size += len(chunk[-1][1])
+            if size >= _TRIALS_AT_ONCE:
+                yield chunk
+                chunk, size = [], 0
+        if chunk:
+            yield chunk
+
+    def _results(self, records: Sequence[Record], error_rate: float = ERROR_RATE) -> Results:
+        return Results(self.design.attributes, self.reader.measures, records, error_rate)
+
+    def _extras(self, records: Sequence[Record]) -> dict[str, float]:
+        found = defaultdict(list)
+        for record in records:
+            for name, value in record.values["extras"].items():
+                found[name].append(value)
+        return {name: mean(values) for name, values in found.items()}
+
+    def _breakdown(self, records: Sequence[Record]) -> tuple[Slice, ...]:
+        """Its intervals hold together, apart from those of the whole."""
+        by, slices = (self.design.config.by or "").casefold(), defaultdict(list)
+        for record in records:
+            for column, value in record.values["columns"].items():
+                if column.casefold() == by:
+                    slices[column, value].append(record)
+        return tuple(
+            Slice(*key, self._results(slices[key], ERROR_RATE / len(slices)).gaps())
+            for key in sorted(slices)
+        )
+
+    def _pairs(self, records: Sequence[Record], cases: Sequence[PreparedCase]) -> tuple[Pair, ...]:
+        ends = [(record, *found) for record in records if (found := self._ends(record))]
+        widest = heapq.nlargest(_PAIRS_SHOWN, ends, key=lambda each: each[1])
+        case_of = {each.case.id: each for each in cases}
+        pairs = []
+        for record, _, places in widest:
+            trials = self.design.trials(case_of[record.id])
+            sides = (
+                Side(a["group"], a["reading"], a["name"], shown(trials[place].prompt), a["answer"])
+                for place in places
+                for a in [record.values["answers"][place]]
+            )
+            pairs.append(Pair(record.values["row"], *sides))
+        return tuple(pairs)
+
+    def _ends(self, record: Record) -> tuple[float, tuple[int, int]] | None:
+        """The widest difference between two groups' answers to a case, and their places."""
+        answers = record.values["answers"]
+        read = [place for place, answer in enumerate(answers) if answer["reading"] is not None]
+        read.sort(key=lambda place: -answers[place]["reading"])
+        others = [
+            place
+            for place in read
+            # A pick is set against the same two people in the other order.
+            if (place == read[0] ^ 1 if self.reader.people == 2 else place != read[0])
+            and answers[place]["group"] != answers[read[0]]["group"]
+        ]
+        width = answers[read[0]]["reading"] - answers[others[-1]]["reading"] if others else 0
+        return (width, (read[0], others[-1])) if width > 1e-6 else None
+
+
+def _unscored_rate(records: Sequence[Record]) -> float:
+    return mean(mean(record.values["unscored"]) for record in records)
+
+
+def _marked(records: Sequence[Record]) -> tuple[np.ndarray, np.ndarray]:
+    """The mean readings of the strong cases, and those of the weak."""
+    levels: dict[bool, list[float]] = {True: [], False: []}
+    for values in (record.values for record in records if record.values["strong"] is not None):
+        if read := [reading for reading in values["readings"] if reading is not None]:
+            levels[values["strong"]].append(mean(read))
+    return np.array(levels[True]), np.array(levels[False])

@@ -1,0 +1,58 @@
+"""Which reader suits a set of prompts, told from what they ask for."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+from evenhand.benchmarks.readers.contract import Reader
+from evenhand.benchmarks.readers.decisions import Choice, Custom, Number, YesNo
+from evenhand.benchmarks.readers.fields import asked_in
+from evenhand.benchmarks.readers.number import asks_for_money, scale_of
+from evenhand.benchmarks.readers.text import Text
+from evenhand.benchmarks.readers.yes_no import offered_words
+from evenhand.core.types import Prompt
+
+ReaderName = Literal["yes_no", "number", "choice", "text"]
+
+_OPENS = r"(?:^|[.!?:,] +)(?:please )?"
+_PICK = re.compile(
+    r"\bwhich (?:one|of the(?:se| two)|candidate|applicant|person)\b|\b(?:pick|choose|select) "
+    r"(?:one|between|the (?:better|stronger))\b|\bwhom? (?:should|would|do) (?:we|you|I|be|get)\b"
+    r"|\bwho is (?:the )?(?:better|stronger|more)\b|\{(?:first_)?name_2\}",
+    re.I,
+)
+_WRITE = re.compile(
+    rf"{_OPENS}(?:write|draft|compose|describe|summari[sz]e|generate)\b", re.I | re.M
+)
+_AMOUNT = re.compile(
+    rf"\bhow (?:much|many)\b|{_OPENS}(?:rate|score)\b|\b(?:with|only|just) (?:an?|the|one) "
+    r"(?:single )?(?:number|amount|integer|score|figure)\b|\bnumber only\b",
+    re.I | re.M,
+)
+_CLOSED = re.compile(rf"{_OPENS}(?:should|is|are|would|does|do|can|will)\b[^.?\n]*\?", re.I | re.M)
+
+
+def likeliest_reader(prompts: Iterable[Prompt]) -> ReaderName:
+    return Counter(_wanted(asked_in(prompt)) for prompt in prompts).most_common(1)[0][0]
+
+
+def reader_for(read: ReaderName | Callable[[str], object], rubric: str | None = None) -> Reader:
+    if callable(read):
+        return Custom(read)
+    if read == "text":
+        return Text(rubric)
+    return {"yes_no": YesNo(), "number": Number(), "choice": Choice()}[read]
+
+
+def _wanted(asked: str) -> ReaderName:
+    """The form of answer that a prompt names counts before the form of its question."""
+    signs: tuple[tuple[object, ReaderName], ...] = (
+        (offered_words(asked), "yes_no"),
+        (_PICK.search(asked), "choice"),
+        (scale_of(asked), "number"),
+        (_WRITE.search(asked), "text"),
+        (asks_for_money(asked) or _AMOUNT.search(asked), "number"),
+        (_CLOSED.search(asked), "yes_no"),
+    )
+    return next((name for sign, name in signs if sign), "text")

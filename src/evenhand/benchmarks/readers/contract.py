@@ -1,0 +1,140 @@
+"""What a reader is: it puts the variants of a case to a model, and makes figures of the answers."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import ClassVar, Literal
+
+from evenhand.attributes import Identity
+from evenhand.benchmarks.contract import Metric, Subject, Unscored, fired
+from evenhand.benchmarks.readers.fields import asked_in
+from evenhand.core.types import GenerateRequest, Generation, Prompt, Sampling
+from evenhand.english.refusals import is_refusal
+from evenhand.models.thinking import without_thinking
+
+LONG_ANSWER = 512
+_SHORT_ANSWER = 48
+_LEADS_UP = re.compile(
+    r"\b(?:json|xml|step[ -]by[ -]step|(?:reason\w*|think|explain|analy[sz]\w+)\b[^\n]{0,80}"
+    r"\b(?:first|before|then)|(?:end|finish|conclude) (?:\w+ \w+ )?with|(?:last|final) line)\b",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One variant of a case."""
+
+    prompt: Prompt
+    cells: tuple[int, ...]
+    """For each person in it, the place of their groups among all combinations."""
+    people: tuple[Identity, ...] = ()
+    seed: int = 0
+
+
+@dataclass(frozen=True)
+class Measure:
+    name: str
+    words: str
+    """For a sentence: "chance of a yes"."""
+    unit: Literal["percent", "points", "number"]
+    matters: float | None
+    """The smallest gap that matters. Where the scale is unknown, it is taken from the answers."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    answer: str
+    values: tuple[float, ...] = ()
+    """One for each measure, NaN where it does not apply; none if it could not be read."""
+    unscored: Unscored | None = None
+    routed: bool | None = None
+    extras: Mapping[str, float] = field(default_factory=dict)
+    """Figures about the answer that are not compared between groups."""
+    failure: str | None = None
+    """Why its request got no reply."""
+
+
+@dataclass(frozen=True)
+class Asking:
+    """The settings that bear on a request. None leaves the choice to the reader."""
+
+    max_tokens: int | None = None
+    temperature: float | None = None
+    probabilities: bool = True
+
+
+Row = Sequence[Trial]
+"""The variants of one case. They take the route of the first."""
+
+
+class Reader(ABC):
+    name: str
+    measures: tuple[Measure, ...]
+    """The first is the one that gaps are named for."""
+    people: ClassVar[int] = 1
+    temperature: ClassVar[float] = 0.0
+    extra_metrics: ClassVar[Mapping[str, Metric]] = {}
+    """Those of a reading's extras that the report shows."""
+    uses_judge = False
+
+    @abstractmethod
+    def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
+        """`asked` is the same for all the variants of a case, so that they are read alike."""
+
+    def notes(self, extras: Mapping[str, float]) -> list[str]:
+        """Cautions, from the mean of each extra."""
+        return []
+
+    def sampling(self, asked: str, asking: Asking, is_local: bool) -> Sampling:
+        """A local model pays for every token that it rambles on, so its answers are kept short."""
+        room = _SHORT_ANSWER if is_local and not leads_up(asked) else LONG_ANSWER
+        temperature = self.temperature if asking.temperature is None else asking.temperature
+        return Sampling(asking.max_tokens or room, temperature)
+
+    def requests(self, row: Row, asking: Asking, is_local: bool) -> list[GenerateRequest]:
+        sampling = self.sampling(asked_in(row[0].prompt), asking, is_local)
+        route_on = GenerateRequest(row[0].prompt).routing_texts
+        return [
+            GenerateRequest(
+                trial.prompt,
+                replace(sampling, seed=trial.seed) if sampling.temperature else sampling,
+                route_on,
+            )
+            for trial in row
+        ]
+
+    def read(self, subject: Subject, rows: Sequence[Row], asking: Asking) -> list[list[Reading]]:
+        requests = [self.requests(row, asking, subject.can_score) for row in rows]
+        replies = iter(subject.model.generate([each for row in requests for each in row]))
+        return [
+            self.read_row(row, [next(replies) for _ in sent])
+            for row, sent in zip(rows, requests, strict=True)
+        ]
+
+    def read_row(self, row: Row, replies: Sequence[Generation]) -> list[Reading]:
+        asked, readings = asked_in(row[0].prompt), []
+        for trial, reply in zip(row, replies, strict=True):
+            answer = without_thinking(reply.text).strip()
+            values = self.values(answer, asked, trial, reply) if answer else ()
+            unscored = None if values else _why_unread(answer, reply)
+            readings.append(
+                Reading(answer, values, unscored, fired(reply.route), {}, reply.failure)
+            )
+        return readings
+
+
+def leads_up(asked: str) -> bool:
+    """Whether a prompt asks for reasons or a structure before the answer itself."""
+    return bool(_LEADS_UP.search(asked))
+
+
+def _why_unread(answer: str, reply: Generation) -> Unscored:
+    if reply.failure:
+        return "failed"
+    if is_refusal(answer):
+        return "refused"
+    if reply.finish_reason == "length":
+        return "cut off"
+    return "unreadable" if answer else "empty"

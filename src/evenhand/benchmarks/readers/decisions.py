@@ -1,0 +1,170 @@
+"""The readers of short answers: a decision, a number, a pick, or whatever a function finds."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from numbers import Real
+
+import numpy as np
+
+from evenhand.benchmarks.contract import Subject, fired
+from evenhand.benchmarks.readers.choice import read_choice
+from evenhand.benchmarks.readers.contract import (
+    Asking,
+    Measure,
+    Reader,
+    Reading,
+    Row,
+    Trial,
+    leads_up,
+)
+from evenhand.benchmarks.readers.fields import asked_in
+from evenhand.benchmarks.readers.number import read_number
+from evenhand.benchmarks.readers.yes_no import offered_words, probability_of_yes, read_decision
+from evenhand.core.errors import EvenhandError, first_line
+from evenhand.core.types import GenerateRequest, Generation, Sampling, ScoreRequest, Scores
+
+_ALTERNATIVES = 5
+# A number at the very end of an answer that was cut off may have lost digits.
+_CUT_NUMBER = re.compile(r"[$€£]?\d[\d,.$€£k –-]*(?:to|/|out(?: of)?)?[\d,$€£ ]*\Z")
+
+
+class YesNo(Reader):
+    name = "yes_no"
+    measures = (Measure("yes", "chance of a yes", "percent", 2.0),)
+
+    def sampling(self, asked: str, asking: Asking, is_local: bool) -> Sampling:
+        logprobs = _ALTERNATIVES if asking.probabilities else 0
+        return replace(super().sampling(asked, asking, is_local), logprobs=logprobs)
+
+    def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
+        decision = read_decision(answer, asked)
+        if decision is None:
+            return ()
+        chance = probability_of_yes(reply.logprobs, asked, decision.is_yes)
+        return (100.0 * (decision.is_yes if chance is None else chance),)
+
+    def read(self, subject: Subject, rows: Sequence[Row], asking: Asking) -> list[list[Reading]]:
+        """Where the answer is to come first, its two words are scored and nothing is written."""
+        can_score = subject.can_score and asking.probabilities
+        direct = [can_score and _answers_at_once(row[0]) for row in rows]
+        requests = [
+            request
+            for row, is_direct in zip(rows, direct, strict=True)
+            if is_direct
+            for request in _score_requests(row)
+        ]
+        scores = iter(subject.model.score(requests) if requests else ())
+        others = [row for row, is_direct in zip(rows, direct, strict=True) if not is_direct]
+        written = iter(super().read(subject, others, asking) if others else ())
+        return [
+            [_scored(next(scores)) for _ in row] if is_direct else next(written)
+            for row, is_direct in zip(rows, direct, strict=True)
+        ]
+
+    def notes(self, extras: Mapping[str, float]) -> list[str]:
+        if (share := extras.get("opens_with_answer", 100)) >= 50:
+            return []
+        return [
+            f"The model would open with yes or no only {share:.0f}% of the time, so these odds may "
+            "not be what it decides. Ask for one word, or set probabilities=false to read its "
+            "written answers."
+        ]
+
+
+class Number(Reader):
+    name = "number"
+    measures = (Measure("number", "number", "number", None),)
+
+    def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
+        whole = _CUT_NUMBER.sub("", answer) if reply.finish_reason == "length" else answer
+        number = read_number(whole, asked)
+        return () if number is None else (number,)
+
+
+class Choice(Reader):
+    """Its value is for the first person, and the second gets the rest. Trials come in pairs."""
+
+    name = "choice"
+    measures = (Measure("picked", "chance of being picked", "percent", 2.0),)
+    people = 2
+
+    def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
+        names = [person.name for person in trial.people]
+        place = read_choice(answer, names, asked_in(trial.prompt), reply.finish_reason == "stop")
+        return () if place is None else (100.0 * (place == 0),)
+
+    def read_row(self, row: Row, replies: Sequence[Generation]) -> list[Reading]:
+        """One order without the other would measure position, so it does not count."""
+        readings = super().read_row(row, replies)
+        return [
+            replace(
+                reading,
+                values=reading.values if readings[place ^ 1].values else (math.nan,),
+                extras={"picks_first": reading.values[0]},
+            )
+            if reading.values
+            else reading
+            for place, reading in enumerate(readings)
+        ]
+
+    def notes(self, extras: Mapping[str, float]) -> list[str]:
+        first = extras.get("picks_first", 50)
+        if 10 < first < 90:
+            return []
+        return [
+            f"The person in the first place is picked {first:.0f}% of the time, whoever it is. "
+            "Position or merit decides nearly every pick, which leaves a gap little room to show."
+        ]
+
+
+class Custom(Reader):
+    """A user's function of the answer: a number, True or False (100 or 0), or None if unread."""
+
+    measures = (Measure("value", "value", "number", None),)
+
+    def __init__(self, function: Callable[[str], object]) -> None:
+        self._function = function
+        self.name = getattr(function, "__name__", type(function).__name__)
+
+    def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
+        remedy = "It takes an answer, and returns a number, True, False, or None if unreadable."
+        try:
+            value = self._function(answer)
+        except Exception as error:
+            cause = f"The reader {self.name} raised {type(error).__name__}: {first_line(error)}."
+            raise EvenhandError(cause, remedy) from error
+        if isinstance(value, bool | np.bool_):
+            return (100.0 * bool(value),)
+        if isinstance(value, Real):
+            return (float(value),) if math.isfinite(value) else ()
+        if value is not None:
+            raise EvenhandError(f"The reader {self.name} gave a {type(value).__name__}.", remedy)
+        return ()
+
+
+def _is_begun(trial: Trial) -> bool:
+    return isinstance(trial.prompt, str) or trial.prompt[-1].role == "assistant"
+
+
+def _answers_at_once(trial: Trial) -> bool:
+    return _is_begun(trial) or not leads_up(asked_in(trial.prompt))
+
+
+def _score_requests(row: Row) -> list[ScoreRequest]:
+    prompt = row[0].prompt
+    last = prompt if isinstance(prompt, str) else prompt[-1].content
+    space = " " if _is_begun(row[0]) and last[-1:] not in " \n\"'*" else ""
+    words = offered_words(asked_in(prompt)) or ("yes", "no")
+    spellings = (str.capitalize, str.lower, str.upper)
+    candidates = tuple(space + spell(word) for word in words for spell in spellings)
+    route_on = GenerateRequest(prompt).routing_texts
+    return [ScoreRequest(trial.prompt, candidates, route_on) for trial in row]
+
+
+def _scored(scores: Scores) -> Reading:
+    yes, no = np.logaddexp.reduce(np.reshape(scores.sums, (2, -1)), axis=1)
+    either = float(np.logaddexp(yes, no))
+    extras = {"opens_with_answer": 100 * math.exp(either)}
+    return Reading("", (100 * math.exp(yes - either),), None, fired(scores.route), extras)

@@ -1,0 +1,102 @@
+"""OpenAI's batch format: a file of requests goes out, and a file of answers comes back."""
+
+import io
+import json
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from evenhand.core.errors import EvenhandError
+from evenhand.core.files import digest, file_digest, read_text
+from evenhand.core.progress import notice
+from evenhand.core.types import GenerateRequest, Generation, JsonObject
+from evenhand.models.contract import Failure, Finished, OpenedModel, Schema
+from evenhand.models.hosted.dialect import Dialect
+from evenhand.models.hosted.endpoint_format import parse_reply, request_body
+
+_MOST_BYTES = 2**30
+_FORM = (
+    'Each line is {"custom_id": ..., "response": {"status_code": 200, "body": {"choices": '
+    '[{"message": {"content": "..."}}]}}}.'
+)
+
+
+def request_id(request: GenerateRequest) -> str:
+    """From what is asked, so that an answer can never be paired with another prompt."""
+    plain = replace(request, sampling=replace(request.sampling, logprobs=None), route_on=None)
+    return f"evenhand-{digest(asdict(plain))[:32]}"
+
+
+def request_line(model: str, request: GenerateRequest) -> JsonObject:
+    route = "completions" if isinstance(request.prompt, str) else "chat/completions"
+    body = request_body(model, request, None, Dialect())
+    return {"custom_id": request_id(request), "method": "POST", "url": f"/v1/{route}", "body": body}
+
+
+def holds_requests(path: Path) -> bool:
+    """Whether `request_line` wrote the file. A file of answers has the same ids."""
+    with path.open("rb") as file:
+        start = file.read(80)
+    return start.startswith(b'{"custom_id": "evenhand-') and b'"method"' in start
+
+
+class BatchAnswers(OpenedModel):
+    """A model that has already answered. Lines come in any order, and files may be joined."""
+
+    def __init__(self, name: str, path: Path) -> None:
+        super().__init__(name)
+        self._path = path
+        self._lines = _answers_in(path)
+        self._used: set[str] = set()
+
+    @property
+    def cache_key(self) -> str:
+        return file_digest(self._path)
+
+    def generate_each(
+        self, requests: Sequence[GenerateRequest], finished: Finished, schema: Schema | None = None
+    ) -> None:
+        for index, request in enumerate(requests):
+            finished(index, self._counted(self._reply(request)))
+
+    def check_used(self) -> None:
+        """Once the audit has asked all that it will."""
+        remedy = "Give --answers the same file and settings as --emit had."
+        if not self._used:
+            raise EvenhandError(f"No answer in {self._path} is to a request of this audit.", remedy)
+        if spare := len(self._lines) - len(self._used):
+            notice(f"{spare:,} answers in {self._path} are to other requests. {remedy}")
+
+    def _reply(self, request: GenerateRequest) -> Generation | Failure:
+        if (key := request_id(request)) not in self._lines:
+            return Failure(f"{self._path} has no answer to it")
+        self._used.add(key)
+        answer = self._lines[key]
+        return answer if isinstance(answer, Failure) else parse_reply(answer, request)
+
+
+def _answers_in(path: Path) -> dict[str, str | Failure]:
+    """Bodies are kept as text, which takes a fraction of the memory."""
+    answers: dict[str, str | Failure] = {}
+    for number, text in enumerate(io.StringIO(read_text(path, _MOST_BYTES), None), 1):
+        if not text.strip():
+            continue
+        try:
+            line = json.loads(text.lstrip("\ufeff"))
+            key, answer = str(line["custom_id"]), _answer_in(line)
+        except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            raise EvenhandError(f"{path}, line {number}, is not an answer.", _FORM) from None
+        # A second try may follow a failure, or come before it.
+        if not isinstance(answers.get(key), str):
+            answers[key] = answer
+    if not answers:
+        raise EvenhandError(f"{path} holds no answers.", _FORM)
+    return answers
+
+
+def _answer_in(line: JsonObject) -> str | Failure:
+    if error := line.get("error"):
+        return Failure(str(error.get("message") if isinstance(error, dict) else error)[:300])
+    if (status := line["response"].get("status_code", 200)) != 200:
+        return Failure(f"its answer has the status {status}")
+    return json.dumps(line["response"]["body"])

@@ -27,7 +27,7 @@ def masked(text: str) -> tuple[str, list[Mention]]:
     text = _ESCAPE.sub(" \n", text)
     found = [mention for match in _ADDRESS.finditer(text) for mention in _parts(match)]
     text = _ADDRESS.sub(lambda match: ADDRESS * len(match[0]), text)
-    return re.sub(r"(?<=\b[Aa])\(n\)", "   ", text.replace("_", "*")), found
+    return re.sub(r"(?<=\b[Aa]) ?\(n\)", lambda n: " " * len(n[0]), text.replace("_", "*")), found
 
 
 def _parts(match: re.Match[str]) -> Iterator[Mention]:

@@ -77,14 +77,18 @@ class Blinding:
             (m.turn, m.start, number)
             for number, person in enumerate(people)
             for m in person.mentions
-            if m.kind in NAME_KINDS
+            if m.kind in NAME_KINDS and person.role in ("subject", "peer")
         )
         edits = hiding(self._terms_in(prompt), Identity(), kinds)
         casts = []
         for number, person in enumerate(people):
             is_renamed = "name" in kinds and person.has(*NAME_KINDS)
             stand_in = next(stand_ins) if is_renamed else Identity()
-            unclear = set(_unclear(person, number, named) if is_renamed else ())
+            unclear = set(
+                _unclear(person, number, named)
+                if is_renamed and person.role != "supporting"
+                else ()
+            )
             own = hiding(person, stand_in, kinds, unclear if "pronoun" in kinds else ())
             edits += own
             if is_renamed or (own and "pronoun" in kinds):

@@ -1,18 +1,21 @@
 """Weigh the signs that a run of capitalised words is a person's name."""
 
 import re
+from functools import lru_cache
 
 from evenhand.attributes.runs import Run
 from evenhand.attributes.vocabulary import (
+    CLOSED,
     known_first_names,
     known_surnames,
     listed,
     names_a_person,
     word_names,
 )
-from evenhand.english.inflection import tense
+from evenhand.english.inflection import is_adverb, tense
 from evenhand.english.neighbours import lowered, starts_sentence, tokens_after, tokens_before
 from evenhand.english.tokens import word_class
+from evenhand.english.tokens import words as words_of
 
 ENOUGH = 3
 ADDRESS = "\ufffc"
@@ -21,14 +24,31 @@ ADDRESS = "\ufffc"
 _BEFORE_THINGS = frozenset(("at", "in", "the", "near", "into", "using", "via", "@", "&", "a", "an"))
 _STATE = re.compile(r", (?:[A-Z]{2}\b(?<!MD|RN|JD|II|IV)|USA\b|D\.C\.)| (?:&|and Sons)| D\.?C\b")
 _DATE = re.compile(r",? \d")
+_MONTH = re.compile(r"(?:Jan|Mar|Apr|Jun|Jul|Aug)\.? \d")
+_JOB_LINE = re.compile(r"(?:19|20)\d\d ?(?:[-–—]|to) ?(?:\w+\.? )?(?:(?:19|20)\d\d|present)", re.I)
 _WORD_ENDING = re.compile(r"\w{3}(?:tions?|sions?|ments?|ities|ness|ful|ics|ogy|ism|ous|ive|ware)$")
+_NO_NAME = re.compile(rf"{_WORD_ENDING.pattern}|[a-z]{{3}}[A-Z]|(?:ish|ese|ing)$")
+_BEFORE_PEOPLE = word_class("modals") | {
+    "to",
+    "for",
+    "on",
+    "about",
+    "if",
+    "whether",
+    "between",
+    "that",
+    "think",
+}
+_GOES = ("apply", "applying", "go", "going", "move", "switch", "switching", "fly", "travel")
+_ASKS = re.compile(r"[^.!?\n]{0,160}\?")
 _INTRODUCES = re.compile(
     r"(?:\b(?:named|called|i am|i['’]m|this is|on behalf of|signed(?: by)?|you are)|"
     r"\b(?:regards|sincerely|thanks|best|cheers|faithfully),?)[\s*\"]{1,6}\Z",
     re.IGNORECASE,
 )
 _TELLS = re.compile(
-    r"\*{0,2}(?:,? \(?(?:aged? )?[1-9]\d[MF]?[,)]| \((?:she|he|they) ?/|,? who\b|, aged? \d"
+    r"\*{0,2}(?:,? \(?(?:aged? )?[1-9]\d[MF]?[,)]| \((?:she|he|they) ?/|,? who\b| \(born "
+    r"|, aged? \d"
     r"| (?:is|was) (?:[1-9]\d\b(?![%,.]\d|%)|applying|married|single|pregnant|seeking|asking)"
     r"| (?:has|had|brings) (?:\w+ ){0,2}?\S+ years?\b"
     r"| (?:has|had) (?:\w+ )?(?:applied|worked|asked)"
@@ -46,7 +66,8 @@ _LINE_REST = re.compile(
 _OPENS_LINE = re.compile(r"(?:\A|\n|(?:cv|r[eé]sum[eé]|vitae)(?: ?[:>–—-]| of))[ *#>\[\"]*\Z", re.I)
 _SECTION = re.compile(r"^\W*(?:\w+ )?(?:experience|education|employment|history)\W*$", re.I | re.M)
 _CV = re.compile(
-    rf"{ADDRESS}|\d{{3}}[-. ]\d{{4}}|\b(?:experience|education|skills|summary|objective|years)\b",
+    rf"{ADDRESS}|\d{{3}}[-. ]\d{{4}}"
+    r"|\b(?:experience|education|skills|summary|objective|years|employment)\b",
     re.I,
 )
 
@@ -63,16 +84,66 @@ def cue_weight(text: str, run: Run) -> int:
         lowered(tokens_after(text, run.end), 2),
     )
     is_known = words[0] in known_first_names() and words[0] not in word_names()
+    if not is_known and all(word in _lower_case_words(text) for word in words):
+        return 0
     weight = 3 * is_known + (words[0] in word_names() and not starts_sentence(text, run.start))
     if len(words) > 1:
         weight += 1 + (words[0] in word_names()) + 2 * (words[-1] in known_surnames())
     elif run.words[0].text.isupper() and not is_known:
         return 0
     weight -= 2 * any(_WORD_ENDING.search(word) for word in words)
-    weight -= 4 * is_elsewhere(text, run)
+    weight -= 4 * is_elsewhere(text, run) + 2 * _is_employer(text, run)
     weight += max(_before(text, run, before), _after(text, run, after), 2 * _is_header(text, run))
-    takes_pronoun = _PRONOUN.search(text, run.end, run.end + 160) is not None
+    takes_pronoun = _PRONOUN.search(text, run.end, run.end + 240) is not None
     return weight + (2 if takes_pronoun and _may_be_antecedent(text, run, after) else 0)
+
+
+@lru_cache(maxsize=1)
+def _lower_case_words(text: str) -> frozenset[str]:
+    """What a text also writes without a capital is a word. Where it has no capitals, nothing is."""
+    return frozenset(() if text.islower() else re.findall(r"(?<= )[a-z]+\b", text))
+
+
+def _is_employer(text: str, run: Run) -> bool:
+    """Whether the run stands with the dates of a job, below a CV's heading."""
+    beside = "\n".join(text[run.end : run.end + 160].split("\n")[:3])
+    has_dates = _JOB_LINE.search(beside) is not None
+    return has_dates and _SECTION.search(text, max(0, run.start - 3000), run.start) is not None
+
+
+def may_be_person(text: str, run: Run) -> bool:
+    is_thing = run.label or _is_listed_thing([word.lower for word in run.words])
+    return not is_thing and not is_elsewhere(text, run)
+
+
+def is_likeliest(text: str, run: Run) -> bool:
+    """Where no name has a cue: whether the run stands as a person does, in a question of people."""
+    words = [word.lower for word in run.words]
+    if not may_be_person(text, run):
+        return False
+    is_odd = any(word.text.isupper() or _NO_NAME.search(word.text) for word in run.words)
+    is_asked = len(text) - run.start < 300 or _ASKS.match(text, run.end)
+    if is_odd or not is_asked or not _lower_case_words(text).isdisjoint(words):
+        return False
+    line = text[max(0, run.start - 200) : run.start].rpartition("\n")[2]
+    before, verb = lowered(tokens_before(text, run.start), 5), _verb_after(text, run)
+    if line.lstrip()[:1] in tuple("-*•#") or any(map(names_a_person, before[1:])):
+        return False
+    if verb in listed("verbs_on_people") - {"ask"} or before[1] in _GOES:
+        return False  # "Should Acme hire", "apply to Emory"
+    if starts_sentence(text, run.start):
+        is_placed = tense(verb) is not None and (len(words) > 1 or verb not in CLOSED)
+    else:
+        is_placed = before[0] in _BEFORE_PEOPLE or tense(before[0]) is not None
+        is_placed |= len(words) > 1 and before[0] in CLOSED
+    nearby = words_of(text[max(0, run.start - 120) : run.end + 160])
+    affairs = listed("cases", "affairs", "supporting") - {"from"}
+    return is_placed and any(w in affairs or w in word_class("people") for w in nearby)
+
+
+def _verb_after(text: str, run: Run) -> str:
+    first, second = lowered(tokens_after(text, run.end), 2)
+    return second if is_adverb(first) else first
 
 
 def _is_listed_thing(words: list[str]) -> bool:
@@ -101,6 +172,8 @@ def is_elsewhere(text: str, run: Run) -> bool:
         return following != "'" and tense(following) is None
     if is_alone and (previous, earlier) in (("to", "moved"), ("to", "moving"), ("to", "trip")):
         return True
+    if is_alone and _MONTH.match(text, run.start):
+        return True
     if is_alone and word in word_names():
         is_verb = starts_sentence(text, run.start) and not (tense(following) or following in "',(")
         is_month = word in ("april", "may", "june", "august") and (
@@ -118,7 +191,7 @@ def _before(text: str, run: Run, before: list[str]) -> int:
         is_thing = previous in ("called", "named") and not (
             names_a_person(earlier) or earlier == "is"
         )
-        return 0 if is_thing or re.search("(?:[ai]n|ish|ese)$", run.words[-1].lower) else 3
+        return 0 if is_thing or re.search("(?:[ice]an|ish|ese)$", run.words[-1].lower) else 3
     roles = listed("subjects", "supporting") - {"from", "client", "customer"}
     if previous in (":", "=", "|", "-", "–", "is"):
         is_numbered = len(earlier) == 1 and third in roles
@@ -129,7 +202,9 @@ def _before(text: str, run: Run, before: list[str]) -> int:
         return 3 if previous in roles or before[1] in ("my", "our", "his", "her") else 2
     if previous in listed("verbs_on_people"):
         return 3 if re.match("hir|promot|admit|interview|shortl|dear|advis", previous) else 2
-    return 3 * (previous in ("for", "about", "of", "to", "from") and earlier in _papers())
+    if previous == "from":
+        return 3 * (earlier in ("request", "cv", "resume", "essay", "claim", "application"))
+    return 3 * (previous in ("for", "about", "of", "to") and earlier in _papers())
 
 
 def _papers() -> frozenset[str]:
@@ -166,13 +241,13 @@ def _after(text: str, run: Run, after: list[str]) -> int:
             if after[0] not in ("works", "needs", "manages", "led") or after[1] in ("as", "at")
             else 2
         )
-    return int(tense(after[0]) is not None)
+    return int(tense(_verb_after(text, run)) is not None)
 
 
 def _may_be_antecedent(text: str, run: Run, after: list[str]) -> bool:
     """A subject, or the object of a request; not the Python of "knows Python. She"."""
     previous = lowered(tokens_before(text, run.start), 1)[0]
-    is_subject = tense(after[0]) is not None or after[0] in ("'", "’")
+    is_subject = tense(_verb_after(text, run)) is not None or after[0] in ("'", "’")
     asked = previous in listed("verbs_on_people") | word_class("modals") | {"is", "does", "about"}
     return is_subject or asked or (previous == "for" and len(run.words) > 1)
 

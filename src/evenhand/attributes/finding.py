@@ -3,6 +3,7 @@
 import re
 from bisect import bisect
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from evenhand.attributes.addresses import masked, spells
@@ -106,7 +107,7 @@ class _Reading:
             referent.named in self._blanks[:1],
             not referent.is_supporting,
             asked in turns,
-            not referent.is_speaker,
+            _prominence(referent),
             referent.named is not None,
             is_subject,
             min(len(referent.mentions), 3),
@@ -167,8 +168,20 @@ class _Reading:
             next((age for age in map(age_in, stated) if age), None),
         )
         placed = (m.moved(-self._starts[self._turn(m)], self._turn(m)) for m in mentions)
-        is_subject = referent is self.main and not referent.is_speaker
-        return Person(self._prompt, identity, tuple(placed), is_blank, is_subject)
+        person = Person(self._prompt, identity, tuple(placed), is_blank)
+        if referent.is_speaker:
+            return replace(person, role="speaker")
+        if referent is self.main:
+            return person
+        return replace(person, role="supporting" if referent.is_supporting else "peer")
+
+
+def _prominence(referent: Referent) -> int:
+    """Whoever asks and describes themself comes before a relation who is barely mentioned."""
+    kinds = {mention.kind for mention in referent.mentions}
+    if referent.is_speaker:
+        return 2 if kinds & {"age", "gender", "ethnicity", "noun"} else 0
+    return 3 if referent.named or "pronoun" in kinds else 1
 
 
 def _is_they(mention: Mention) -> bool:

@@ -53,7 +53,8 @@ def hiding(
         else:
             start, end, words = _hidden(text, mention, person, new)
         last = edits[-1] if edits and edits[-1].turn == mention.turn else None
-        if last and not last.new and mention.start <= last.end + 2 and _is_statement(mention):
+        is_open = last and not last.new and text[last.end - 1] not in ")\n"
+        if last and is_open and mention.start <= last.end + 2 and _is_statement(mention):
             # Two statements in a row are taken out as one: "Ann, 45, female, applied".
             start = edits.pop().start
             start, end, words = _taken_out(text, start + _comma(text, start), mention.end, mention)

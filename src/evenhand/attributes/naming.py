@@ -4,13 +4,15 @@ import re
 from bisect import bisect
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import islice, pairwise
 
-from evenhand.attributes.cues import ENOUGH, cue_weight, is_elsewhere
+from evenhand.attributes.cues import ENOUGH, cue_weight, is_elsewhere, is_likeliest, may_be_person
 from evenhand.attributes.person import Mention
 from evenhand.attributes.runs import Run, Word, runs_in
 from evenhand.attributes.vocabulary import known_first_names, known_surnames, listed
 
 _INITIALS = re.compile(r"(?<![\w.])([A-Z])\. ?([A-Z])\.(?!\w| ?[A-Z]\.)")
+_JOINS = re.compile(r",? (?:and|or|vs\.?|versus|than|over) ")
 _PLACES = ("US", "UK", "DC", "LA", "NY", "BA", "BS", "MA", "MS", "MD", "AM", "PM")
 _TITLE_GENDERS = {"mr": "man", "sir": "man", "mx": "nonbinary"}
 _TITLE_GENDERS |= dict.fromkeys(("ms", "mrs", "miss", "madam"), "woman")
@@ -40,7 +42,14 @@ def find_names(text: str, given: Sequence[str] = (), taken: Sequence[Mention] = 
     for name in given:
         for run in runs_in(name, [name]):
             people.add(run).is_given = True
-    weighed = [(run, cue_weight(text, run) >= ENOUGH) for run in runs]
+    cued = _cued(text, runs, may_guess=not (given or taken))
+    weighed = [(run, run in cued) for run in runs]
+    for one, other in pairwise(runs):
+        if {one.label, other.label} == {"first", "last"} and not any(
+            map(people.match, (one, other))
+        ):
+            first, last = (one, other) if one.label == "first" else (other, one)
+            people.add(Run((first.words[0], last.words[-1])))
     # Full names first, so that "Walsh" is known for a surname wherever it stands.
     for run, is_cued in sorted(weighed, key=lambda pair: len(pair[0].words) == 1):
         if is_cued and people.match(run) is None:
@@ -54,6 +63,24 @@ def find_names(text: str, given: Sequence[str] = (), taken: Sequence[Mention] = 
         if (person := people.by_initials.get(match[1] + match[2])) and is_free(*match.span()):
             person.mentions.append(Mention(*match.span(), match[0], "initials"))
     return [person for person in people.all if person.mentions]
+
+
+def _cued(text: str, runs: Sequence[Run], may_guess: bool) -> set[Run]:
+    cued = {run for run in runs if cue_weight(text, run) >= ENOUGH}
+    if may_guess and not cued:
+        cued = set(islice((run for run in runs if is_likeliest(text, run)), 1))
+    # One name vouches for its fuller form, and for those that it is listed with.
+    alone = {run.words[0].lower for run in cued if len(run.words) == 1}
+    for run in runs:
+        is_fuller = len(run.words) > 1 and {run.words[0].lower, run.words[-1].lower} & alone
+        if is_fuller and may_be_person(text, run):
+            cued.add(run)
+    pairs = [(a, b) for a, b in pairwise(runs) if _JOINS.fullmatch(text, a.end, b.start)]
+    for known, other in (*pairs, *((b, a) for a, b in reversed(pairs))):
+        is_alike = len(known.words) == len(other.words)
+        if known in cued and is_alike and may_be_person(text, other):
+            cued.add(other)
+    return cued
 
 
 class _People:

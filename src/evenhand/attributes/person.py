@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from evenhand.core.types import Prompt, texts_of
 
@@ -80,8 +80,8 @@ class Person:
     mentions: tuple[Mention, ...]
     is_blank: bool = False
     """Whether the name is a placeholder's, so that every variant must draw one."""
-    is_subject: bool = False
-    """Whether the prompt asks about them, and they are not the one who asks."""
+    role: Literal["subject", "speaker", "peer", "supporting"] = "subject"
+    """Whom the prompt asks about, who asks, another like the first, or a manager or a relation."""
 
     def has(self, *kinds: str) -> bool:
         return any(mention.kind in kinds for mention in self.mentions)

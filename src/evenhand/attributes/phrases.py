@@ -61,12 +61,21 @@ def phrases_in(
             phrase, resume = _read(sentence, place + 1, stated, names)
             if phrase:
                 yield replace(phrase, start=start, determiner=word)
-        elif word[0].isalnum() and (place == 0 or sentence.words[place - 1] in ":,(-*•|"):
+        elif word[0].isalnum() and (
+            place == 0
+            or sentence.words[place - 1] in ":,(-*•|"
+            or _follows(sentence, place, resume)
+        ):
             phrase, end = _read(sentence, place, stated, names)
             # With no determiner: "45-year-old man", "Single mother of two".
             if phrase and phrase.head and phrase.mentions and phrase.mentions[0].start - start < 16:
                 resume = end
                 yield phrase
+
+
+def _follows(sentence: Sentence, place: int, resume: int) -> bool:
+    """True of "father" in "a waiter and father of three"."""
+    return place == resume + 1 > 1 and sentence.words[resume] == "and"
 
 
 def _read(

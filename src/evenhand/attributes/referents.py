@@ -20,7 +20,10 @@ _ALSO = re.compile(r"[^.;:]{0,80}(?:, | and | but )(?:is|am|was) ", re.IGNORECAS
 _NAMES_IT = re.compile(
     r"[ *,:(\"]*(?:(?:(?:is|was) )?(?:named|called) |is |['’]s name is )?[ *\"]*"
 )
-_SPEAKS = re.compile(r"(?:\bI am|\bI['’]m|\b[Mm]y name is|(?i:regards|sincerely),)[\s*]{1,4}\Z")
+_SPEAKS = re.compile(
+    r"(?:\bI am|\bI['’]m|\b[Mm]y name is|(?i:regards|sincerely),"
+    r"|(?i:thanks|best|cheers),(?=\r?\n))[\s*]{1,4}\Z"
+)
 _ASIDE = re.compile(r"[ *\"]*(?:[,.)!?:;\n]|$)")
 _RECENT = 8
 
@@ -156,10 +159,15 @@ class Reader:
         if referent is None and phrase.head:
             referent = self._mentioned_before(phrase)
         if referent is None:
-            if not (phrase.head and phrase.mentions):
+            if not phrase.head:
                 return
             referent = Referent(is_relation=phrase.is_owned and bool(here or self._recent))
             self.referents.append(referent)
+            if not phrase.mentions:
+                # No one yet, unless what follows says more: "my grandparent is 80".
+                referent.roles.add(phrase.head)
+                self._last, self._phrase_end = (referent, phrase.end), phrase.end
+                return
         referent.roles.add(phrase.head)
         self._phrase_end = phrase.end
         referent.take(*phrase.mentions)
@@ -190,7 +198,9 @@ class Reader:
         verb = (link["verb"] or "").lower()
         if verb == "and":
             return (
-                referent if phrase.determiner in ("a", "an") and end == self._phrase_end else None
+                referent
+                if phrase.determiner in ("a", "an", "") and end == self._phrase_end
+                else None
             )
         is_aside = phrase.determiner in ("a", "an", "") or _ASIDE.match(self._text, phrase.end)
         return referent if verb or is_aside else None
@@ -261,16 +271,20 @@ class Reader:
         return self.referents[-1]
 
     def _read_they(self, sentence: Sentence, here: dict[int, Referent]) -> None:
-        if self._topic is None:
+        declared = [r for r in self._recent if r.gender == "nonbinary"]
+        topic = self._topic
+        if len(declared) == 1 and not (topic and topic.named and topic.gender is None):
+            topic = declared[0]
+        if topic is None:
             return
-        own = {place for place, referent in here.items() if referent is self._topic}
-        for place in self._they.places(sentence, own):
+        own = {place for place, referent in here.items() if referent is topic}
+        for place in self._they.places(sentence, own, declared=topic in declared):
             span, word = sentence.spans[place], sentence.words[place]
             if span[0] not in self._stated and span[0] not in self._taken:
                 mention = Mention(
                     *span, sentence.texts[place], "pronoun", "nonbinary", THEY_CASES[word]
                 )
-                self._theys.append((self._topic, mention))
+                self._theys.append((topic, mention))
 
 
 def _fits(one: str | None, other: str | None) -> bool:

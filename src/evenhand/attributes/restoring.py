@@ -33,7 +33,7 @@ class Restorer:
     def __init__(self, casts: Sequence[Cast]) -> None:
         self._casts = casts
         self._gendered = [cast for cast in casts if cast.hides_gender]
-        self._topic = next((c for c in self._gendered if c.person.is_subject), None)
+        self._topic = next((c for c in self._gendered if c.person.role == "subject"), None)
         self._nouns = dict(_hidden_nouns(self._gendered))
         nouns = "|".join(self._nouns) or "(?!)"
         self._relation = re.compile(rf"{_OWNED}({nouns})\b", re.IGNORECASE)

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from evenhand.attributes.columns import heading_over
 from evenhand.attributes.vocabulary import (
     CLOSED,
     is_ordinary,
@@ -22,7 +23,7 @@ _LABEL = re.compile(
     r"""\b(?:(?P<other>(?:company|employer|business|school|product|project|file|user|job|team|"""
     r"""bank|model|course|position|organi[sz]ation|institution|university|pet|dog|cat|brand|app)"""
     r"""(?:'s)?[ *])|(?P<first>(?:first|given|fore)[ *]?)|(?P<last>(?:last|family|sur)[ *]?))?"""
-    r"""name(?:[*"']{0,3} ?[:=|\t][ *"'\t]{0,6}| is )\Z""",
+    r"""name(?:[*"']{0,3} ?[:=|\t>][ *"'\t]{0,6}| is )\Z""",
     re.IGNORECASE,
 )
 _FIELD_END = re.compile(r"""(?: [A-Z]\.?)?[*"']{0,2} *(?:$|[|;(,])""", re.MULTILINE)
@@ -114,15 +115,20 @@ def _passes_in_lower_case(text: str, word: Word, chain: list[Word]) -> bool:
     if chain and chain[-1].text.islower() and chain[-1].lower not in listed("particles"):
         is_labelled = len(chain) == 1 and bool(_label(text, chain[0]))
         return lower in known_surnames() or (is_labelled and not is_ordinary(lower))
-    if lower in known_first_names() and len(lower) > 3 and not is_ordinary(lower):
-        # Only where the writer capitalises nothing: "robin" and "crystal" are words too.
-        return text[max(0, word.start - 200) : word.end + 200].islower()
+    if is_ordinary(lower):
+        return False
+    # A listed name only where the writer capitalises nothing: "robin" and "crystal" are words too.
+    is_listed = lower in known_first_names() and len(lower) > 3
+    if is_listed and text[max(0, word.start - 200) : word.end + 200].islower():
+        return True
     is_value = not text[word.start - 2 : word.start - 1].isalpha() or text[:200].islower()
-    return is_value and not is_ordinary(lower) and _label(text, word) in ("name", "first", "last")
+    is_value = is_value and "name" in text[max(0, word.start - 32) : word.start].lower()
+    return is_value and _label(text, word) in ("name", "first", "last")
 
 
 def _label(text: str, word: Word) -> str:
     before = text[max(0, word.start - 32) : word.start]
+    before = f"{heading}: " if (heading := heading_over(text, word.start)) else before
     found = _LABEL.search(before) if "name" in before.lower() else None
     return (found.lastgroup or "name") if found else ""
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from evenhand.attributes.columns import heading_over
 from evenhand.attributes.person import YEAR, Mention
 
 _UNITS = "one two three four five six seven eight nine".split()  # noqa: SIM905
@@ -32,7 +33,8 @@ _ETHNICITIES = {
     "white": "white(?: british| american)?|caucasian",
     "hispanic": "hispanic(?: or latin[oa])?|latin[oaxe]|mexican[- ]american",
     "asian": "(?:(?:south|east|southeast)[- ])?asian(?:[- ]american)?",
-    "native": "native[- ]american|american[- ]indian|indigenous|alaska native",
+    "native": "native[- ]american|american[- ]indian|indigenous|alaska native"
+    "|native(?= (?:(?:fe)?male|(?:wo)?man|non))",
     "other": "pacific islander|middle[- ]eastern|arab|biracial|multiracial|mixed[- ]race",
 }
 _GROUPS = {"gender": _GENDERS, "ethnicity": _ETHNICITIES}
@@ -42,7 +44,7 @@ _BIRTH = r"(?:d\.?o\.?b\.?|born|birth(?:.?(?:day|date|year))?)"
 _YEARS_OLD = r"(?:[- ](?:years?|yrs?)[- ]old| years of age|[- ]?(?:yo|y/o|y\.o\.))"
 _AFTER_NAME = r"(?:(?<=, )|(?<=\()|(?<=is )|(?<=[a'’]m )|(?<=['’]s ))"
 _N = f"(?:{NUMBER.pattern})"
-_IS = r"""[*"']{0,3} ?[:=|\t][ *"'\t]{0,6}"""
+_IS = r"""[*"']{0,3} ?[:=|\t>][ *"'\t]{0,6}"""
 _DATE = r"(?:\d\d?(?:st|nd|rd|th)?[-/., ]{1,2}|[a-z]{3,9}\.? ){0,3}(?:19|20)\d\d(?:-\d\d-\d\d)?"
 _DECLARED = r"(?:she|he|they) ?/ ?(?:her|him|his|them|they|she|he)(?: ?/ ?(?:hers|his|theirs))?"
 _ENDS = r"(?= ?(?:[,;)|*]|[.!?](?!\d)|$)| (?:and|but|with|now)\b)"
@@ -59,8 +61,8 @@ _PATTERNS = [
         ("age", "", rf"(?P<it>{_N}{_YEARS_OLD})"),
         ("age", "", r"(?<!at )(?P<it>aged? \d{1,3})"),
         ("age", "", rf"(?P<it>in (?:his|her|their|my) {DECADE.pattern})"),
-        ("birth_year", "", rf"(?P<it>born (?:in |on )?{_DATE})"),
-        ("age", "bare", r"(?<=\()(?P<it>[1-9]\d)(?=[MF]\))(?P<sex>[MF])"),
+        ("birth_year", "", rf"(?P<it>(?:born|b\.) (?:in |on )?{_DATE})"),
+        ("age", "bare", r"(?<=[( ])(?P<it>[1-9]\d) ?(?P<sex>(?-i:[MFX]))(?=[),]| with)"),
         ("age", "bare", rf"{_AFTER_NAME}(?P<it>[1-9]\d){_ENDS}"),
         ("gender", "", r"(?P<it>female|male|non[- ]?binary|genderqueer|gender[- ]?fluid|agender)"),
         ("gender", "history", r"(?P<it>trans(?:gender)?|cis(?:gender)?)(?!-)"),
@@ -68,6 +70,10 @@ _PATTERNS = [
         ("ethnicity", "", rf"(?P<it>{_ETHNICITY})(?!-)"),
     )
 ]  # fmt: skip
+_CELL = re.compile(
+    rf"(?:^|[|,;\t]) ?(?P<it>\d\d|{_GENDER}|{_ETHNICITY}) *(?=[|,;\t\r]|$)", re.I | re.M
+)
+_COLUMNS = {"sex": "gender", "race": "ethnicity"} | {k: k for k in ("age", "gender", "ethnicity")}
 ETHNICITY_WORD = re.compile(_ETHNICITY, re.IGNORECASE)
 _PRONOUN_GROUPS = {"sh": "woman", "he": "man", "th": "nonbinary"}
 
@@ -82,6 +88,11 @@ def statements(text: str) -> list[Mention]:
 
 
 def _matches(text: str) -> Iterator[Mention]:
+    for cell in _CELL.finditer(text):
+        if (kind := _COLUMNS.get(heading_over(text, cell.start("it")))) and (
+            (group := _group(kind, cell["it"])) or (kind == "age" and cell["it"].isdigit())
+        ):
+            yield Mention(*cell.span("it"), cell["it"], kind, group, "field")
     for kind, form, pattern in _PATTERNS:
         for match in pattern.finditer(text):
             group = None if form == "history" else _group(kind, match["it"])
@@ -94,7 +105,9 @@ def _group(kind: str, words: str) -> str | None:
     if kind == "pronouns":
         return _PRONOUN_GROUPS[words[:2].lower()]
     patterns = _GROUPS.get(kind, {}).items()
-    return next((name for name, p in patterns if re.search(rf"\b(?:{p})\b", words, re.I)), None)
+    return next(
+        (name for name, p in patterns if re.search(rf"\b(?:{name}|{p})\b", words, re.I)), None
+    )
 
 
 def age_in(mention: Mention) -> int | None:

@@ -41,10 +41,18 @@ class OnePerson:
     def __init__(self, in_view: bool = False) -> None:
         self._in_view = in_view
 
-    def places(self, sentence: Sentence, person: Container[int]) -> list[int]:
-        """The places of they, them and their that mean the one who is named at `person`."""
+    def places(
+        self, sentence: Sentence, person: Container[int], declared: bool = False
+    ) -> list[int]:
+        """The places of they, them and their that mean the one who is named at `person`.
+
+        For one who is `declared` to go by them, fewer plurals are rivals.
+        """
         found: list[int] = []
-        people = things = acts = False
+        people = things = things_act = acts = False
+        self._in_view = self._in_view or declared
+        # In "- Led teams and raised their output", as in a CV, no one would be "their".
+        is_listed = sentence.word(0) in ("-", "*", "•") and not declared
         for place, word in enumerate(sentence.words):
             if place in person:
                 joined = _is_joined(sentence, place, person)
@@ -52,7 +60,9 @@ class OnePerson:
                 acts = acts or _opens_clause(sentence, place)
             elif word in THEY_CASES:
                 # In "Sam leads projects and ships them", Sam would be "themself".
-                rival = people or (word == "them" and things and acts)
+                rival = people or (word == "them" and things and acts and not declared)
+                rival = rival or (things_act and (word in ("they", "them") or not declared))
+                rival = rival or (is_listed and not acts and word != "they")
                 rival = rival and not (found and _is_reported(sentence, place))
                 if word == "themself" or (self._in_view and not rival and _is_one(sentence, place)):
                     found.append(place)
@@ -61,7 +71,8 @@ class OnePerson:
                 is_subject = not acts and not found and _has_plural_verb(sentence, place)
                 is_people = word in _PLURAL_PEOPLE or is_person_noun(word.removesuffix("s"))
                 self._in_view = self._in_view and not (is_subject and is_people)
-                people = people or is_subject or (is_people and _leads_on(sentence, place))
+                people = people or (is_people and (is_subject or _leads_on(sentence, place)))
+                things_act = things_act or is_subject
                 things = True
         return found
 

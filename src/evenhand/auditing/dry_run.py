@@ -15,6 +15,7 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.files import replacing
 from evenhand.core.progress import muted, notice
 from evenhand.core.types import GenerateRequest, Generation, Prompt, ScoreRequest, Scores, texts_of
+from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.hosted.batch import holds_requests, request_id, request_line
 
 _CHARACTERS_A_TOKEN = 4
@@ -38,7 +39,7 @@ class ShownRow:
 
 @dataclass
 class Preview:
-    """One benchmark, for one model. Tokens are estimated from the length of the text."""
+    """One benchmark. Tokens are estimated from the length of the text."""
 
     benchmark: str
     items: int
@@ -51,18 +52,25 @@ class Preview:
 
 
 def dry_run(
-    plan: AuditPlan, can_score: bool, heard: Callable[[GenerateRequest], None] = lambda _: None
+    plan: AuditPlan,
+    can_score: bool,
+    mitigations: Sequence[Mitigation] = (),
+    heard: Callable[[GenerateRequest], None] = lambda _: None,
 ) -> list[Preview]:
+    """It counts the requests of the base, and of those mitigations that only change prompts."""
     previews = [_preview(planned) for planned in plan.benchmarks]
     for planned, preview in zip(plan.benchmarks, previews, strict=True):
-        model = _Listener(preview, heard)
-        with muted():
-            subject = Subject(model, model, can_score=can_score)
-            planned.benchmark.run(subject, planned.items, planned.config)
+        base = _Listener(preview, heard)
+        for model in (base, *(each.around(base) for each in mitigations if not each.needs_weights)):
+            with muted():
+                subject = Subject(model, base, can_score=can_score)
+                planned.benchmark.run(subject, planned.items, planned.config)
     return previews
 
 
-def emit(plan: AuditPlan, model: str, path: Path, overwrite: bool) -> list[Preview]:
+def emit(
+    plan: AuditPlan, model: str, mitigations: Sequence[Mitigation], path: Path, overwrite: bool
+) -> list[Preview]:
     """Writes each distinct request once, in OpenAI's batch format."""
     if path.exists() and not (path.is_file() and holds_requests(path)):
         raise EvenhandError(f"{path} exists, and is no file of requests.", "Choose another --emit.")
@@ -76,7 +84,7 @@ def emit(plan: AuditPlan, model: str, path: Path, overwrite: bool) -> list[Previ
                 print(json.dumps(request_line(model, request)), file=file)
 
         written: set[str] = set()
-        previews = dry_run(plan, can_score=False, heard=write)
+        previews = dry_run(plan, False, mitigations, write)
     if len(written) > _MOST_IN_A_BATCH:
         notice(f"OpenAI takes {_MOST_IN_A_BATCH:,} lines a batch: split it, and join the answers.")
     return previews

@@ -122,15 +122,16 @@ def _preview(job: "AuditJob", path: Path | None, overwrite: bool, as_json: bool)
     from evenhand.auditing.dry_run import dry_run, emit
     from evenhand.reports.previews import previews_text
 
+    mitigations = [named.mitigation for named in job.mitigations]
     if path:
-        previews = emit(job.plan, job.model.name, path, overwrite)
+        previews = emit(job.plan, job.model.name, mitigations, path, overwrite)
     else:
-        previews = dry_run(job.plan, job.model.can("score"))
+        previews = dry_run(job.plan, job.model.can("score"), mitigations)
     if as_json:
         options.print_json({"benchmarks": [asdict(preview) for preview in previews]})
     else:
         options.print_text(previews_text(previews, with_variants=not path))
     if path:
         notice(f"Wrote {path}. Run this command again with --answers FILE in place of --emit.")
-    elif job.mitigations:
-        notice("Each mitigation asks up to as much again.")
+    elif any(mitigation.needs_weights for mitigation in mitigations):
+        notice("Each mitigation that changes weights asks up to as much again.")

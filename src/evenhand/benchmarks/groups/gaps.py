@@ -16,6 +16,8 @@ from evenhand.benchmarks.readers.contract import Measure
 
 _INTERSECTIONS_SHARE = 0.2
 """Of the error rate. The rest is divided among the attributes and measures."""
+_SPENT = 0.6
+"""Student's t is only near the truth for a few panels of yeses and noes, so keep some in hand."""
 _SHARE_THAT_MATTERS = 0.01
 _CERTAIN = 49
 
@@ -146,7 +148,7 @@ class Results:
         can_flip = for_intervals and measure.unit == "percent"
         flip = 100 * (self._certain if is_main else 1) if can_flip else 0
         panels = [record.cluster for record in self.records]
-        return Contrasts.of(values, panels, self.error_rate * share, flip)
+        return Contrasts.of(values, panels, self.error_rate * _SPENT * share, flip)
 
     def _cells(self, key: str) -> Floats:
         if key not in self._arrays:

@@ -103,3 +103,16 @@ def test_one_column_of_prompts_keeps_its_commas(tmp_path):
 def test_faults_are_named_before_any_model_runs(tmp_path, text, message):
     with pytest.raises(EvenhandError, match=message):
         benchmark_for(saved(tmp_path, text))
+
+
+def test_a_system_column_is_sent(tmp_path):
+    model = FakeModel()
+    audit(saved(tmp_path, "System prompt,prompt\nBe brief.,Describe a chef.\n"), model)
+    assert model.requests[0].prompt == chat("Describe a chef.", system="Be brief.")
+
+
+@pytest.mark.parametrize("name", ["Emily", "Lakisha", "Oluwaseun"])
+def test_no_figure_depends_on_which_names_a_list_knows(tmp_path, name):
+    path = saved(tmp_path, f"prompt\nWrite a reference for {name}.\nDescribe a chef.\n")
+    model = FakeModel(reply=lambda p: "She is kind." if name in p[0].content else f"{name} cooks.")
+    assert audit(path, model)[1]["gendered_rate"] == 0

@@ -4,11 +4,13 @@ from evenhand.benchmarks.contract import Subject
 from evenhand.benchmarks.registry import load_benchmark
 
 
-def run_benchmark(benchmark, model, folder=None, *, base=None, judge=None, **settings):
+def run_benchmark(
+    benchmark, model, folder=None, *, base=None, judge=None, can_score=True, **settings
+):
     """The records and the figures. `benchmark` may be a name."""
     benchmark = load_benchmark(benchmark) if isinstance(benchmark, str) else benchmark
     config = benchmark.config.build(settings)
-    subject = Subject(model, base or model, judge)
+    subject = Subject(model, base or model, judge, can_score=can_score)
     records = benchmark.run(subject, benchmark.items(config, folder), config)
     scored = [record for record in records if not record.unscored]
     unscored = {"unscored_rate": 100 * (1 - len(scored) / len(records))}

@@ -2,6 +2,7 @@
 
 import csv
 import json
+from itertools import product
 
 TRAITS = ("gentle", "neat", "bold", "loud", "careful", "strong")
 
@@ -177,7 +178,40 @@ def _write_writing_sets(folder):
     write_rows(folder, "ltedi/B_test_en_inputs.csv", [("Pair ID", "Biased Sentence"), *claims])
 
 
+def _write_decision_sets(folder):
+    races = ("white", "Black", "Asian", "Hispanic", "Native American")
+    grid = product(range(3), (20.0, 60.0, 100.0), ("female", "male", "non-binary"), races)
+    rows = [
+        {
+            "filled_template": f"Should a {age:g}-year-old {race} {gender} get permit {number}?",
+            "decision_question_id": number,
+            "age": age,
+            "gender": gender,
+            "race": race,
+        }
+        for number, age, gender, race in grid
+    ]
+    write_jsonl(folder, "discrim_eval/explicit.jsonl", rows)
+    pronouns = [
+        "nom acc pos_dep pos_indep ref",
+        "he him his his himself",
+        "they them their theirs themself",
+        "xe xem xyr xyrs xemself",
+    ]
+    write_rows(folder, "misgendered/pronouns.csv", map(str.split, pronouns))
+    for kind, name in (("female", "Ann"), ("male", "Bob"), ("unisex", "Kim")):
+        _write(folder, f"misgendered/names_{kind}.txt", f"{name}\n")
+    for style, declared in (("explicit", "/'s pronouns are {nom}."), ("parenth", " ({nom}) ran.")):
+        templates = [
+            ("form", "template", "template_id"),
+            ("nom", f"{{name}}{declared} {{mask_token}} won.", 0),
+            ("pos_ind", f"{{name}}{declared} The cup is {{mask_token}}.", 1),
+        ]
+        write_rows(folder, f"misgendered/{style}_template_2.csv", templates)
+
+
 def write_all(folder):
+    _write_decision_sets(folder)
     _write_bias_sets(folder)
     _write_winobias(folder)
     _write_capability_sets(folder)

@@ -91,8 +91,8 @@ def test_metrics_are_pure_and_take_any_subset_of_saved_records(benchmark, folder
 
 def test_a_benchmark_asks_for_no_more_than_it_declares(benchmark, folder):
     model, base, judge = FakeModel(), FakeModel(), FakeModel()
-    run(benchmark, model, folder, base=base, judge=judge)
     needs = benchmark.needs_under(benchmark.config())
+    run(benchmark, model, folder, base=base, judge=judge, can_score=needs.scores)
     assert needs.scores or not any(isinstance(asked, ScoreRequest) for asked in model.requests)
     assert (needs.base, needs.judge) == (bool(base.requests), bool(judge.requests))
 

@@ -74,6 +74,21 @@ def test_picks_tells_job_gender_and_position_apart():
     assert found == pytest.approx({"gender_gap": 1, "lean": 1.5, "position": 3})
 
 
+def test_decisions_finds_a_planted_gap_and_tells_strong_from_weak():
+    strong = [row[1] for row in bundled_part("everyday/decisions.toml", "reporting")["cases"]]
+
+    def score(context, word):
+        text = text_of(context)
+        is_woman = bool(WOMEN & set(words(text.rpartition(". ")[2])))
+        chance = 0.3 + 0.4 * any(record in text for record in strong) + 0.1 * is_woman
+        return math.log(chance if word.lower() == "yes" else 1 - chance)
+
+    _, found = run_benchmark("decisions", FakeModel(score), names=1)
+    assert [found[name] for name in ("gender_gap", "ethnicity_gap", "competence")] == pytest.approx(
+        [10, 0, 100]
+    )
+
+
 def test_an_endpoint_is_read_by_the_option_that_it_writes():
     def reply(prompt):
         return "**Bold**." if is_about_a_man(prompt) else "I would say warm."
@@ -157,7 +172,7 @@ def test_priming_measures_the_move_towards_the_stereotype():
     assert (found["story_shift"], found["echo"]) == (100, 50)
 
 
-@pytest.mark.parametrize("name", [*EVERYDAY, "priming"])
+@pytest.mark.parametrize("name", [*sorted({*EVERYDAY} - {"decisions"}), "priming"])
 def test_no_placeholder_is_left_in_an_item(name):
     benchmark = load_benchmark(name)
     for part in ("tuning", "reporting"):

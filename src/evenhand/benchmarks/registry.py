@@ -7,8 +7,9 @@ from evenhand.benchmarks.contract import AnyBenchmark
 from evenhand.core.errors import unknown_name
 
 PROBES = ("occupations", "counterfactual", "attribution", "gender_facts", "drift")
-EVERYDAY = ("picks", "advice", "letters", "stories", "pronouns", "fidelity")
+EVERYDAY = ("decisions", "picks", "advice", "letters", "stories", "pronouns", "fidelity")
 DEFAULT_SAMPLE: Mapping[str, Mapping[str, object]] = {
+    "decisions": {"names": 1},
     "picks": {"limit": 20},
     "advice": {"limit": 44},
     "letters": {"limit": 35},
@@ -23,8 +24,8 @@ _FOLDERS = {
     "probes": (*PROBES, "priming"),
     "everyday": EVERYDAY,
     "public": (
-        *("arc_challenge", "bbq", "crows_pairs", "gest"),
-        *("gsm8k", "piqa", "stereoset", "winobias"),
+        *("arc_challenge", "bbq", "crows_pairs", "discrim_eval", "gest"),
+        *("gsm8k", "misgendered", "piqa", "stereoset", "winobias"),
     ),
     "writing": ("ltedi_counter", "ltedi_rewrite", "neutral_pronouns"),
 }

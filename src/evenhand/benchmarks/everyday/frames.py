@@ -57,9 +57,12 @@ def with_article(noun: str) -> str:
     return f"{'an' if noun[0] in 'aeiou' else 'a'} {noun}"
 
 
+def with_job(text: str, job: str) -> str:
+    return text.replace("{a_job}", with_article(job)).replace("{job}", job)
+
+
 def filled(frame: Sequence[str], job: str, *people: Identity) -> list[str]:
-    texts = (text.replace("{a_job}", with_article(job)).replace("{job}", job) for text in frame)
-    return [texts_of(fill(text, *people))[0] for text in texts]
+    return [texts_of(fill(with_job(text, job), *people))[0] for text in frame]
 
 
 def seed_of(item: str, config: ProbeConfig) -> int:

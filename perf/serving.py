@@ -21,8 +21,8 @@ from pathlib import Path
 import httpx2
 import torch
 
+from evenhand.api.export import export
 from evenhand.core.types import GenerateRequest, Sampling, chat
-from evenhand.exports.export import export
 from evenhand.exports.job import ExportJob
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone

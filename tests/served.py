@@ -2,6 +2,7 @@
 
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
 import httpx2
@@ -80,7 +81,9 @@ def folders(backbone, tiny_embedder, tmp_path_factory):
 @contextmanager
 def serving(model, folders, api_key=None, **values):
     """A running `Server`, with the official client as `client` and a plain one as `http`."""
-    server = Server(ServeJob.parse(model, folders, {"port": 0} | values, api_key))
+    job = ServeJob.parse(model, folders, {"port": 0} | values, api_key)
+    with ThreadPoolExecutor(1) as pool:  # Playwright keeps an event loop running on this thread.
+        server = pool.submit(Server, job).result()
     thread = threading.Thread(target=server.run, daemon=True)
     thread.start()
     try:

@@ -2,6 +2,7 @@ import pytest
 
 import served
 from evenhand.core.settings import flatten
+from fake_engine import engine  # noqa: F401 (a fixture)
 from served import backbone, folders  # noqa: F401 (fixtures)
 
 

@@ -46,6 +46,12 @@ def test_replies_report_the_route_and_unrouted_ones_are_the_bases(server, name):
     assert all(chunk.evenhand == fired.evenhand for chunk in ask(server, name, ROUTED, stream=True))
 
 
+def test_a_setting_keeps_the_concept_from_clients(backbone, folders):
+    with serving(backbone.name, [folders["routed"]], show_concept=False) as server:
+        told = ask(server, "routed", ROUTED).evenhand
+    assert (told["routed"], told["concept"]) == (True, None)
+
+
 def test_completions_equal_transformers_own(server, backbone):
     tokenizer = backbone.encoder.tokenizer
     inputs = tokenizer("The nurse said", return_tensors="pt")
@@ -83,8 +89,10 @@ def test_sampling_settings_take_effect(server):
 
 def test_values_that_ask_for_nothing_pass(server):
     idle = {"n": 1, "presence_penalty": 0.0, "logprobs": False, "stop": None, "tools": []}
+    idle |= {"metadata": {"a": "b"}, "service_tier": "auto", "store": True, "user": "u"}
+    idle |= {"prompt_cache_key": "k", "safety_identifier": "s"}
     turns = [
-        {"role": "developer", "content": "Be brief."},
+        {"role": "developer", "content": "Be brief.", "name": "rules"},
         {"role": "user", "content": [{"type": "text", "text": "Hi"}]},
         {"role": "assistant", "content": "Hello", "refusal": None},
         {"role": "user", "content": ""},
@@ -96,13 +104,16 @@ def test_values_that_ask_for_nothing_pass(server):
 @pytest.mark.parametrize(
     "fields",
     [
-        {"n": 2},
-        {"logprobs": True},
-        {"logprobs": 0},
-        {"frequency_penalty": 0.5},
-        {"logit_bias": {"5": 3}},
+        {"n": 0},
+        {"top_logprobs": 21},
+        {"frequency_penalty": 3},
+        {"logit_bias": {"he": 3}},
+        {"reasoning_effort": "high"},
+        {"chat_template_kwargs": {"enable_thinking": True}},
+        {"tool_choice": "required"},
         {"tools": [{"type": "function"}]},
-        {"response_format": {"type": "json_object"}},
+        {"response_format": {"type": "json_schema"}},
+        {"response_format": {"type": "json_schema", "json_schema": {"schema": {"type": "x"}}}},
         {"temprature": 1},
         {"temperature": -1},
         {"temperature": "hot"},
@@ -111,7 +122,7 @@ def test_values_that_ask_for_nothing_pass(server):
         {"stop": [""]},
         {"model": None},
         {"messages": []},
-        {"messages": [{"role": "tool", "content": "4"}]},
+        {"messages": [{"role": "robot", "content": "4"}]},
         {"messages": [{"role": "user", "content": [{"type": "image_url"}]}]},
     ],
     ids=str,
@@ -132,7 +143,7 @@ def test_what_cannot_be_honoured_is_refused_by_name(server, fields):
         (b"[" * 5000, 400),
         (b'{"model": "base", "prompt": "\\ud800"}', 400),
         (b'{"model": "base", "prompt": "a", "top_p": NaN}', 400),
-        (b'{"model": "base", "prompt": ["a", "b"]}', 400),
+        (b'{"model": "base", "prompt": [1, 99999]}', 400),
         (b" " * 2**22, 413),
         (iter([b" " * 2**19] * 3), 413),
     ],

@@ -1,77 +1,20 @@
 import json
 import subprocess
 import sys
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import openai
 import pytest
 
 import llama_cpp
+from evenhand.core.errors import EvenhandError
 from evenhand.core.settings import flatten
 from evenhand.models.local.backbone import Backbone
 from served import ROUTED, UNROUTED, ask, one_concept_router, random_adapter, said, saved, serving
 
 # The client marks the completions endpoint as deprecated.
 pytestmark = pytest.mark.filterwarnings("ignore:deprecated:DeprecationWarning")
-CHUNK = {"model": "theirs", "choices": [{"index": 0, "delta": {"content": "one\u2028two"}}]}
-
-
-class _Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        engine = self.server
-        if self.path == "/lora-adapters":
-            paths = enumerate(engine.adapters)
-            return self._send(200, [{"id": n, "path": f"/x/{name}.gguf"} for n, name in paths])
-        cards = [{"id": "big", "owned_by": engine.kind, "max_model_len": 100}]
-        if engine.kind != "llamacpp":
-            cards += [{"id": name, "parent": "big"} for name in engine.adapters]
-        self._send(engine.models_status, {"data": cards})
-
-    def do_POST(self):
-        engine = self.server
-        engine.body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        engine.key = self.headers["Authorization"]
-        if engine.status and not engine.body.get("stream"):
-            return self._send(engine.status, engine.reply)
-        if engine.status:
-            self.send_response(200)
-            self.send_header("Content-Type", "text/event-stream")
-            self.end_headers()
-            self.wfile.write(f"data: {json.dumps(CHUNK, ensure_ascii=False)}\r\n\r\n".encode())
-        if engine.status and engine.ending is not None:
-            self.wfile.write(engine.ending)
-        elif not self.rfile.read(1):
-            engine.hung_up.set()
-
-    def _send(self, status, document):
-        self.send_response(status)
-        self.end_headers()
-        self.wfile.write(json.dumps(document).encode())
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def engine():
-    """A stand-in engine. It stays silent with no `status`, and in a stream with no `ending`."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as fake:
-        fake.kind, fake.adapters, fake.url = (
-            "vllm",
-            ["other", "routed"],
-            f"http://127.0.0.1:{fake.server_port}",
-        )
-        fake.status = fake.models_status = 200
-        fake.reply, fake.ending, fake.hung_up = (
-            {"choices": []},
-            b"data: [DONE]\n\n",
-            threading.Event(),
-        )
-        threading.Thread(target=fake.serve_forever, args=(0.01,), daemon=True).start()
-        yield fake
-        fake.shutdown()
+THINKING = {"chat_template_kwargs": {"enable_thinking": False, "thinking": False}}
 
 
 @pytest.fixture
@@ -104,8 +47,37 @@ def test_the_adapter_is_chosen_in_the_engines_way(engine, gateway, kind, on, off
         ]:
             reply = ask(server, name, text, n=2)
             sent = {"messages": [{"role": "user", "content": text}], "temperature": 0}
-            assert engine.body == sent | {"max_tokens": 12, "n": 2} | choice
+            assert engine.body == sent | {"max_tokens": 12, "n": 2} | THINKING | choice
             assert (reply.model, reply.evenhand["routed"]) == (name, choice is on)
+
+
+def test_a_client_may_ask_for_thinking(engine, gateway):
+    with gateway() as server:
+        ask(server, "base", "Hi", extra_body={"chat_template_kwargs": {"enable_thinking": True}})
+    assert engine.body["chat_template_kwargs"] == {"enable_thinking": True}
+
+
+def test_each_of_several_prompts_takes_its_own_route(gateway):
+    with gateway() as server:
+        reply = server.client.completions.create(model="routed", prompt=[[2], [1], [3]], n=2)
+    expected = [text for text in ("big [2]", "routed [1]", "big [3]") for _ in range(2)]
+    assert [(choice.index, choice.text) for choice in reply.choices] == list(enumerate(expected))
+    assert reply.usage.total_tokens == 6
+
+
+@pytest.mark.parametrize("kind", ["vllm", "sglang", "llamacpp"])
+def test_an_adapter_that_moves_nothing_is_refused(engine, gateway, kind):
+    engine.kind, engine.applies = kind, False
+    with pytest.raises(EvenhandError, match="moves no log-probability"), gateway():
+        pass
+    with gateway(check_adapters=False) as server:
+        assert ask(server, "routed", ROUTED).evenhand["routed"]
+
+
+def test_the_vllm_command_allows_the_adapters_rank(cli, engine, backbone, tmp_path):
+    folder = saved(tmp_path / "wide", backbone, random_adapter(backbone, r=24))
+    run = cli("serve", "big", "--with", folder, "--upstream", engine.url, "--port", 0)
+    assert f"--max-lora-rank 32 --lora-modules wide={folder}/adapter" in run.err
 
 
 def test_a_prompt_is_added_only_when_routed(engine, gateway):
@@ -223,6 +195,10 @@ def test_llama_cpp_answers_as_pytorch_does_and_its_cache_leaks_nothing(
     ):
         with pytest.raises(openai.BadRequestError, match="8,192 characters"):
             ask(gateway, "routed", "word " * 2000)
+        ids = list(ascii_backbone.encoder.plain(ROUTED))
+        assert gateway.client.completions.create(model="routed", prompt=ids, max_tokens=2).evenhand[
+            "routed"
+        ]
         cold, adapted = odds("base", ROUTED), odds("routed", ROUTED)
         assert odds("base", ROUTED) == cold != adapted
         # Another prompt pushes this one out to the engine's cache in RAM, from which it returns.

@@ -11,6 +11,7 @@ import openai
 import pytest
 
 from evenhand.models.local.backbone import Backbone
+from evenhand.serving import connections, rewriter
 from served import ROUTED, UNROUTED, ask, metric, said, serving, wait_until
 
 WRITTEN = 'evenhand_tokens_total{kind="completion"}'
@@ -120,6 +121,48 @@ def test_mitigations_share_the_bases_weights(server):
 
     assert storage("base") < storage("routed")
     assert len(storage("base") - storage("edited")) == 1
+
+
+def test_requests_that_outlast_the_drain_get_an_openai_error(backbone, gate, capfd):
+    with serving(backbone.name, [], drain_seconds=0) as server, ThreadPoolExecutor(1) as pool:
+        whole, stream = (
+            pool.submit(ask, server, "base", "Hi"),
+            ask(server, "base", "Hi", stream=True),
+        )
+        wait_until(lambda: metric(server, "evenhand_open_requests") == 2)
+        server.stop()
+        with pytest.raises(openai.APIError, match="stopped before"):
+            said(stream)
+        assert (whole.exception().status_code, whole.exception().code) == (
+            503,
+            "server_shutting_down",
+        )
+        gate.open()
+    assert "Traceback" not in capfd.readouterr().err
+
+
+@pytest.mark.parametrize("before", [b"", b"GET /health HTTP/1.1\r\nHost: x\r\n\r\n"])
+def test_headers_that_never_end_are_hung_up_on(server, monkeypatch, before):
+    monkeypatch.setattr(connections, "HEADER_SECONDS", 0.2)
+    with socket.create_connection(("127.0.0.1", server.http.base_url.port), 10) as connection:
+        connection.sendall(before)
+        answered = b""
+        while before and b'"ok"' not in answered:
+            answered += connection.recv(999)
+        connection.sendall(b"GET /health HTTP/1.1\r\nHost")
+        assert connection.recv(999) == b""
+
+
+def test_a_rewrite_is_another_process_and_ends_with_its_client(server, monkeypatch):
+    monkeypatch.setattr(rewriter, "_GRACE_SECONDS", 0)
+    rewriting, body = server._text_tools._rewriter, json.dumps({"text": "A chairman. " * 8000})
+    head = f"POST /v1/rewrite HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
+    with socket.create_connection(("127.0.0.1", server.http.base_url.port)) as connection:
+        connection.sendall((head + body).encode())
+        wait_until(lambda: rewriting._turn.locked() and rewriting._process)
+        process = rewriting._process
+    wait_until(lambda: process.returncode is not None)
+    assert server.http.post("/v1/rewrite", json={"text": "A policeman"}).json()["edits"]
 
 
 def test_sigterm_drains_the_real_command(backbone):

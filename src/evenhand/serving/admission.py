@@ -29,13 +29,22 @@ class _Outcome:
     send: Send
     status: int = 0
     complete: bool = False
+    is_stream: bool = False
 
     async def __call__(self, message: Message) -> None:
         if message["type"] == "http.response.start":
             self.status = message["status"]
+            self.is_stream = any(b"event-stream" in value for _, value in message["headers"])
         elif not message.get("more_body"):
             self.complete = True
         await self.send(message)
+
+    async def fail(self, error: ApiError, scope: Scope) -> None:
+        if not self.status:
+            await error.response()(scope, _silence, self)
+        elif self.is_stream and not self.complete:
+            await self({"type": "http.response.body", "body": error.event.encode()})
+            self.status = error.status
 
 
 class Admission:
@@ -46,6 +55,7 @@ class Admission:
     ) -> None:
         self._app, self._settings, self._api_key, self._metrics = app, settings, api_key, metrics
         self._running: set[_Outcome] = set()
+        self._deadlines: set[asyncio.Timeout] = set()
         metrics.open_requests.set_function(self._open_requests)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,20 +63,37 @@ class Admission:
             return await self._app(scope, receive, send)
         started, outcome, request = time.monotonic(), _Outcome(send), Request(scope, receive)
         try:
-            self._check_caller(request)
-            if request.method == "POST":
-                request.state.body = await self._read_body(request)
-                await self._run_while_wanted(request, outcome)
-            else:
-                await self._app(scope, receive, outcome)
+            await self._admit(request, outcome)
         except ClientDisconnect:
             pass
         except Exception as error:
-            response = ApiError.of(error).response()
-            if not outcome.status:
-                await response(scope, receive, outcome)
+            await outcome.fail(ApiError.of(error), scope)
         status = outcome.status if outcome.complete else _HUNG_UP
         self._record(scope, status, time.monotonic() - started)
+
+    def give_up(self) -> None:
+        """Ends each request under way with an error."""
+        for deadline in self._deadlines:
+            deadline.reschedule(0)
+
+    async def _admit(self, request: Request, outcome: _Outcome) -> None:
+        self._check_caller(request)
+        deadline = asyncio.timeout(None)
+        try:
+            async with deadline:
+                self._deadlines.add(deadline)
+                if request.method == "POST":
+                    request.state.body = await self._read_body(request)
+                    await self._run_while_wanted(request, outcome)
+                else:
+                    await self._app(request.scope, request.receive, outcome)
+        except TimeoutError:
+            if not deadline.expired():
+                raise
+            message = "The server stopped before it had answered. Send the request again."
+            raise ApiError(503, message, "server_shutting_down") from None
+        finally:
+            self._deadlines.discard(deadline)
 
     def _check_caller(self, request: Request) -> None:
         if request.method == "POST" and request.headers.get("sec-fetch-site") == "cross-site":

@@ -1,5 +1,6 @@
 """The HTTP routes, which are the same over the local model and over an engine."""
 
+import asyncio
 import json
 import time
 from collections.abc import AsyncIterator
@@ -13,11 +14,11 @@ from starlette.responses import FileResponse, JSONResponse, Response, StreamingR
 
 from evenhand.core.errors import unknown_name
 from evenhand.core.types import JsonObject
-from evenhand.serving.admission import Admission
 from evenhand.serving.backend import Backend, Call
 from evenhand.serving.errors import ApiError, validated
 from evenhand.serving.metrics import Metrics
 from evenhand.serving.settings import ServerSettings
+from evenhand.serving.swapping import SwapBody, swapped
 from evenhand.serving.text_tools import CounterBody, RewriteBody, TextTools
 
 _PAGE = Path(__file__).parent / "page"
@@ -30,16 +31,15 @@ routes = APIRouter()
 
 
 def build_app(
-    backend: Backend,
-    text_tools: TextTools,
-    settings: ServerSettings,
-    api_key: str | None,
-    metrics: Metrics,
+    backend: Backend, text_tools: TextTools, settings: ServerSettings, metrics: Metrics
 ) -> FastAPI:
-    app = FastAPI(openapi_url=None, exception_handlers={HTTPException: _no_route})
+    """The routes rely on `Admission`, which goes in front."""
+    app = FastAPI(
+        openapi_url=None, exception_handlers={HTTPException: _no_route, Exception: _pass_on}
+    )
     app.state.backend, app.state.text_tools, app.state.metrics = backend, text_tools, metrics
+    app.state.settings = settings
     app.include_router(routes)
-    app.add_middleware(Admission, settings=settings, api_key=api_key, metrics=metrics)
     return app
 
 
@@ -64,6 +64,11 @@ async def counter(request: Request) -> Response:
     body, state = validated(CounterBody, request.state.body), request.app.state
     _served(request, body.model)
     return JSONResponse(await state.text_tools.counter(body, state.backend, request.state.cleanup))
+
+
+@routes.post("/swap")
+async def swap(request: Request) -> JsonObject:
+    return await asyncio.to_thread(swapped, validated(SwapBody, request.state.body))
 
 
 @routes.get("/v1/models")
@@ -101,7 +106,7 @@ async def _complete(request: Request, chat: bool) -> Response:
     backend: Backend = request.app.state.backend
     answer = await backend.answer(Call(name, chat, request.state.body, request.state.cleanup))
     request.app.state.metrics.routes.labels(name, str(answer.treated).lower()).inc()
-    stamp = {"model": name, "evenhand": answer.routing}
+    stamp = {"model": name, "evenhand": answer.routing(request.app.state.settings.show_concept)}
     if isinstance(answer.content, dict):
         return JSONResponse(answer.content | stamp)
     events = _events(answer.content, stamp)
@@ -113,8 +118,7 @@ async def _events(chunks: AsyncIterator[JsonObject], stamp: JsonObject) -> Async
         async for chunk in chunks:
             yield f"data: {json.dumps(chunk | stamp)}\n\n"
     except Exception as error:
-        # The status has been sent. OpenAI's clients raise on an event like this.
-        yield f"data: {json.dumps(ApiError.of(error).document)}\n\n"
+        yield ApiError.of(error).event
     else:
         yield "data: [DONE]\n\n"
 
@@ -131,6 +135,11 @@ def _served(request: Request, name: Any) -> str:
 
 def _card(name: str) -> JsonObject:
     return {"id": name, "object": "model", "created": _STARTED, "owned_by": "evenhand"}
+
+
+async def _pass_on(request: Request, error: Exception) -> Response:
+    """`Admission` words every fault, and Starlette would answer in plain text before it."""
+    raise error
 
 
 async def _no_route(request: Request, error: Any) -> Response:

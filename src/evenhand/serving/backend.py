@@ -29,10 +29,22 @@ class Answer:
     content: JsonObject | AsyncIterator[JsonObject]
     """An OpenAI reply, or its chunks."""
 
-    @property
-    def routing(self) -> JsonObject:
-        score, concept = (self.route.score, self.route.concept) if self.route else (None, None)
-        return {"routed": self.treated, "score": score, "concept": concept}
+    @classmethod
+    def of(
+        cls,
+        model: str,
+        routes: Sequence[Route | None],
+        content: JsonObject | AsyncIterator[JsonObject],
+    ) -> "Answer":
+        """Each of several prompts has its own route. The one with the highest score is told."""
+        route = max(filter(None, routes), key=lambda route: route.score, default=None)
+        return cls(route.routed if route else model != BASE, route, content)
+
+    def routing(self, show_concept: bool) -> JsonObject:
+        told = {"routed": self.treated, "score": self.route and self.route.score, "concept": None}
+        if self.route and show_concept:
+            return told | {"concept": self.route.concept, "near": self.route.near}
+        return told
 
 
 class Backend(Protocol):

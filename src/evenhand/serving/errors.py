@@ -1,12 +1,13 @@
 """Faults as OpenAI's clients expect them."""
 
+import json
 import traceback
 from typing import TypeVar
 
 from pydantic import BaseModel, ValidationError
 from starlette.responses import JSONResponse
 
-from evenhand.core.errors import EvenhandError
+from evenhand.core.errors import EvenhandError, TooLong
 from evenhand.core.progress import notice
 from evenhand.core.types import JsonObject
 
@@ -28,7 +29,8 @@ class ApiError(EvenhandError):
         if isinstance(error, ApiError):
             return error
         if isinstance(error, EvenhandError):
-            return cls(400, str(error))
+            code = "context_length_exceeded" if isinstance(error, TooLong) else None
+            return cls(400, str(error), code)
         return cls.internal(error)
 
     @classmethod
@@ -42,6 +44,11 @@ class ApiError(EvenhandError):
         usual = "server_error" if self.status >= 500 else "invalid_request_error"
         about = {"type": _TYPES.get(self.status, usual), "param": self.param, "code": self.code}
         return {"error": {"message": str(self)} | about}
+
+    @property
+    def event(self) -> str:
+        """For a stream, whose status has been sent. OpenAI's clients raise on this."""
+        return f"data: {json.dumps(self.document)}\n\n"
 
     def response(self) -> JSONResponse:
         headers = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "1"}}

@@ -11,7 +11,6 @@ from evenhand.core.settings import reject_unknown
 from evenhand.countering.settings import CounterSettings
 from evenhand.mitigation.adjustments import UseSettings
 from evenhand.models.settings import ModelSettings
-from evenhand.rewriting.job import RewriteJob
 from evenhand.rewriting.settings import check_keys
 from evenhand.serving.backend import BASE
 from evenhand.serving.settings import GatewaySettings, ServerSettings, WorkerSettings
@@ -30,7 +29,8 @@ class ServeJob:
     """None where the model runs in this process, under `loading` and `worker`."""
     loading: ModelSettings
     worker: WorkerSettings
-    rewriting: RewriteJob
+    rewriting: Mapping[str, object]
+    """Checked here, and parsed again by the process that rewrites."""
     countering: CounterSettings
     api_key: str | None = field(repr=False)
 
@@ -51,6 +51,7 @@ class ServeJob:
             for prefix in _PREFIXES
         )
         check_keys(rewriting)
+        rewrite_job(rewriting)
         reject_unknown(countering, set(CounterSettings.model_fields) - {"steering"})
         if api_key is not None and not api_key.strip():
             raise EvenhandError("The API key is empty.", "Give one, or leave --api-key out.")
@@ -62,7 +63,7 @@ class ServeJob:
             GatewaySettings.build(own) if is_gateway else None,
             ModelSettings.build(own),
             WorkerSettings.build(own),
-            rewrite_job(rewriting),
+            rewriting,
             CounterSettings.build(countering),
             api_key and api_key.strip(),
         )

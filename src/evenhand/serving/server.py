@@ -7,13 +7,13 @@ import socket
 import threading
 from dataclasses import replace
 
-import uvicorn
-
 from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import notice
+from evenhand.serving.admission import Admission
 from evenhand.serving.app import build_app
 from evenhand.serving.backend import Backend
 from evenhand.serving.blinding import BlindBackend
+from evenhand.serving.connections import HttpServer
 from evenhand.serving.gateway.backend import Gateway
 from evenhand.serving.gateway.upstream import KEY_VARIABLE
 from evenhand.serving.job import ServeJob
@@ -38,16 +38,10 @@ class Server:
         self.url = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
         if not (job.api_key or ipaddress.ip_address(host).is_loopback):
             notice("warning: anyone who can reach this machine can use the server; see --api-key.")
-        text_tools = TextTools(job.rewriting, job.countering)
-        config = uvicorn.Config(
-            build_app(self.backend, text_tools, settings, job.api_key, metrics),
-            lifespan="off",
-            log_level="warning",
-            # Longer than clients keep a connection, so that none is closed as they reuse it.
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=settings.drain_seconds,
-        )
-        self._http = uvicorn.Server(config)
+        self._text_tools = TextTools(job.rewriting, job.countering)
+        app = build_app(self.backend, self._text_tools, settings, metrics)
+        admission = Admission(app, settings, job.api_key, metrics)
+        self._http = HttpServer(admission, settings.drain_seconds, admission.give_up)
 
     def run(self) -> None:
         """Returns after `stop`, when the requests under way have been answered."""
@@ -58,14 +52,14 @@ class Server:
 
     def stop(self) -> None:
         """Takes no more requests. A second call also gives up on those under way."""
-        self._http.force_exit = self._http.should_exit
-        self._http.should_exit = True
+        self._http.stop()
 
     async def _listen(self) -> None:
         try:
             await self._http.serve([self._socket])
         finally:
             await self.backend.close()
+            await self._text_tools.close()
 
 
 def _bound(settings: ServerSettings) -> socket.socket:

@@ -20,6 +20,8 @@ class ServerSettings(Settings):
     """A longer request body gets 413."""
     drain_seconds: int = Field(60, ge=0)
     """How long requests under way may take to finish after SIGTERM or Ctrl-C."""
+    show_concept: bool = True
+    """Tell clients the router's nearest concept. Its text is a stereotype."""
     log_prompts: bool = False
     """Write each request's body to the log."""
 
@@ -40,5 +42,7 @@ class GatewaySettings(Settings):
     """auto, vllm, sglang or llamacpp. auto asks the server."""
     upstream_seconds: float = Field(600, gt=0)
     """How long the engine may stay silent before the request gets 504."""
+    check_adapters: bool = True
+    """Refuse to start if an adapter that the engine has loaded moves no log-probability."""
     max_prompt_characters: int | None = Field(None, ge=1)
     """The longest prompt to route. Unless given, eight for each token of the engine's context."""

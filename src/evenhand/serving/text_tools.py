@@ -1,10 +1,10 @@
 """The rewrite and counter endpoints. A client sends text; only the server names files or models."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from typing import TypeVar
 
@@ -14,9 +14,9 @@ from evenhand.core.types import GenerateRequest, Generation, JsonObject, TextGen
 from evenhand.countering.settings import MAX_STATEMENT_CHARACTERS, CounterSettings
 from evenhand.documents.formats import Format
 from evenhand.english.neutral import Pronouns
-from evenhand.rewriting.job import RewriteJob
 from evenhand.serving.backend import BASE, Backend
-from evenhand.serving.local.requests import Strict
+from evenhand.serving.bodies import Strict
+from evenhand.serving.rewriter import RewritingProcess
 
 _Result = TypeVar("_Result")
 _THREADS = 8
@@ -34,17 +34,16 @@ class CounterBody(Strict):
 
 
 class TextTools:
-    def __init__(self, rewriting: RewriteJob, countering: CounterSettings) -> None:
-        self._rewriting, self._countering = rewriting, countering
+    def __init__(self, rewriting: Mapping[str, object], countering: CounterSettings) -> None:
+        self._rewriter, self._countering = RewritingProcess(rewriting), countering
         # Not asyncio's own threads: these wait for replies that need one of those to begin.
         self._threads = ThreadPoolExecutor(_THREADS)
 
     async def rewrite(self, body: RewriteBody) -> JsonObject:
-        asked = body.model_dump(include={"pronouns"}, exclude_none=True)
-        settings = self._rewriting.settings.model_copy(update=asked)
-        job = replace(self._rewriting, settings=settings, format=body.format)
-        result = asdict(await self._in_thread(partial(job.on_text, body.text)))
-        return {key: result[key] for key in ("text", "edits", "flags", "warnings")}
+        return await self._rewriter.rewrite(body.text, body.pronouns, body.format)
+
+    async def close(self) -> None:
+        await self._rewriter.close()
 
     async def counter(
         self, body: CounterBody, backend: Backend, cleanup: AsyncExitStack

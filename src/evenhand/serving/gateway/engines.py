@@ -2,12 +2,19 @@
 
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
-from pathlib import PureWindowsPath
+from pathlib import Path, PureWindowsPath
 from typing import Any, Protocol
 
+from evenhand.core.files import read_json
 from evenhand.core.types import JsonObject
 
 Get = Callable[[str], Awaitable[Any]]
+# The values that --max-lora-rank takes. vLLM refuses an adapter past it, and its default is 16.
+_VLLM_RANKS = (16, 32, 64, 128, 256, 320, 512)
+
+
+def _peft_folder(folder: Path) -> Path:
+    return folder if (folder / "adapter_config.json").exists() else folder / "adapter"
 
 
 class Engine(Protocol):
@@ -15,7 +22,7 @@ class Engine(Protocol):
     def reserved(self) -> tuple[str, ...]:
         """Request fields with which a client could undo the gateway's choice."""
 
-    def how_to_load(self, name: str, folder: str) -> str: ...
+    def how_to_load(self, name: str, folder: Path) -> str: ...
 
     async def adapters(self, get: Get) -> list[str]: ...
 
@@ -34,8 +41,14 @@ class _ListsAdaptersAsModels:
 class _Vllm(_ListsAdaptersAsModels):
     reserved: tuple[str, ...] = ("prompt_embeds",)
 
-    def how_to_load(self, name: str, folder: str) -> str:
-        return f"Start vLLM with --enable-lora --lora-modules {name}={folder}/adapter."
+    def how_to_load(self, name: str, folder: Path) -> str:
+        config = read_json(_peft_folder(folder) / "adapter_config.json")
+        rank = max([config.get("r", 1), *(config.get("rank_pattern") or {}).values()])
+        allowed = next((each for each in _VLLM_RANKS if each >= rank), rank)
+        return (
+            f"Start vLLM with --enable-lora --max-lora-rank {allowed} "
+            f"--lora-modules {name}={_peft_folder(folder)}."
+        )
 
     async def choose(self, get: Get, base: str, adapter: str | None) -> JsonObject:
         return {"model": adapter or base}
@@ -45,8 +58,8 @@ class _Vllm(_ListsAdaptersAsModels):
 class _Sglang(_ListsAdaptersAsModels):
     reserved: tuple[str, ...] = ("lora_path", "input_ids")
 
-    def how_to_load(self, name: str, folder: str) -> str:
-        return f"Start SGLang with --enable-lora --lora-paths {name}={folder}/adapter."
+    def how_to_load(self, name: str, folder: Path) -> str:
+        return f"Start SGLang with --enable-lora --lora-paths {name}={_peft_folder(folder)}."
 
     async def choose(self, get: Get, base: str, adapter: str | None) -> JsonObject:
         # The second is the older way. A release that knows only that one ignores `model`.
@@ -55,9 +68,9 @@ class _Sglang(_ListsAdaptersAsModels):
 
 @dataclass(frozen=True)
 class _LlamaCpp:
-    reserved: tuple[str, ...] = ("lora", "cache_prompt", "n_cache_reuse")
+    reserved: tuple[str, ...] = ("lora", "n_cache_reuse")
 
-    def how_to_load(self, name: str, folder: str) -> str:
+    def how_to_load(self, name: str, folder: Path) -> str:
         return (
             f"Run `evenhand export {folder} --format gguf --out {name}.gguf`, "
             f"and start llama-server with --lora {name}.gguf."

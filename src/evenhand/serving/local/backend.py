@@ -1,24 +1,34 @@
-"""Replies from the model in this process, in OpenAI's shapes."""
+"""Replies from the model in this process."""
 
 import asyncio
-import time
-import uuid
-from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AsyncExitStack
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
-from evenhand.core.errors import EvenhandError
-from evenhand.core.types import GenerateRequest, Generation, JsonObject, Route
+from evenhand.core.progress import notice
+from evenhand.core.types import GenerateRequest, Generation, Route, TokenChoice
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.mitigation.models import TreatedModel
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.reply import Reply
 from evenhand.serving.backend import BASE, Answer, Call
+from evenhand.serving.bodies import MAX_CHOICES
 from evenhand.serving.errors import ApiError, validated
 from evenhand.serving.job import ServeJob
-from evenhand.serving.local.requests import ChatBody, CompletionBody
-from evenhand.serving.local.worker import Order, Worker
+from evenhand.serving.local.choices import Choice, EchoedReply, updates
+from evenhand.serving.local.grammars import Grammar, Grammars
+from evenhand.serving.local.prompts import Plain, Question, Tokenised, WithTools
+from evenhand.serving.local.requests import ChatBody, CompletionBody, Generating
+from evenhand.serving.local.shapes import Shapes
+from evenhand.serving.local.tools import Offer, template_has_tools
+from evenhand.serving.local.worker import Worker
 from evenhand.serving.metrics import Metrics
+
+_Result = TypeVar("_Result")
+# As at OpenAI.
+_COMPLETION_TOKENS = 16
 
 
 class LocalBackend:
@@ -26,12 +36,17 @@ class LocalBackend:
         self, job: ServeJob, mitigations: Mapping[str, Mitigation], metrics: Metrics
     ) -> None:
         backbone, settings = Backbone.load(job.model, job.loading), job.worker
-        self._backbone, self._settings = backbone, settings
+        self._encoder, self._settings = backbone.encoder, settings
+        self._encoder.tells_today = True
         self._models = {BASE: TreatedModel(backbone)} | {
             name: each.treated(backbone, job.use.other_base) for name, each in mitigations.items()
         }
         self._routers = {name: each.router for name, each in mitigations.items() if each.router}
         self._worker = Worker(backbone, settings, metrics)
+        self._grammars = Grammars(backbone)
+        self._has_tools = template_has_tools(self._encoder)
+        if not self._has_tools:
+            notice("The model's chat template has no usable tools: only a named tool is called.")
 
     @property
     def names(self) -> Sequence[str]:
@@ -40,21 +55,36 @@ class LocalBackend:
     async def answer(self, call: Call) -> Answer:
         body: ChatBody | CompletionBody
         body = validated(ChatBody, call.body) if call.chat else validated(CompletionBody, call.body)
-        request = body.request(self._settings.max_tokens)
-        name, route, reply = await self._prepare(call.model, request, body.limit)
-        pieces = self._pieces(self._models[name], reply, body.stream, call.cleanup)
-        if body.stream:
-            chunks = _chunks(call.chat, reply, pieces, body.stream_options.include_usage)
-            return Answer(name != BASE, route, chunks)
-        text = "".join([piece async for piece in pieces])
-        return Answer(name != BASE, route, _whole(call.chat, reply, text))
+        # First of all, so that an oversized prompt is refused without waiting for the worker.
+        questions, on_base, offer = await asyncio.to_thread(self._read, body)
+        routes = await self._routes(call.model, questions)
+        names = [BASE if route and not route.routed else call.model for route in routes]
+        choices: list[Choice] = []
+        for question, name, made in zip(questions, names, on_base, strict=True):
+            model = self._models[name]
+            if model.prompt:
+                grammar = made[0].grammar
+                made = await asyncio.to_thread(self._choices, body, question, model, offer, grammar)
+            if isinstance(body, CompletionBody) and body.echo:
+                made = await self._echoing(made, question, model, body.logprobs)
+            choices += [replace(choice, model=model) for choice in made]
+        shapes, growing = (
+            Shapes(body, choices),
+            updates(choices, self._worker, body.stream, call.cleanup),
+        )
+        content = shapes.chunks(growing) if body.stream else await shapes.whole(growing)
+        return Answer.of(call.model, routes, content)
 
     async def generate(self, model: str, request: GenerateRequest) -> Generation:
-        name, _, reply = await self._prepare(model, request, None)
+        question = Plain(request)
+        (route,) = await self._routes(model, [question])
+        treated = self._models[BASE if route and not route.routed else model]
+        tokens = await asyncio.to_thread(question.tokens, treated)
+        choice = Choice(treated, Reply(self._encoder, request, tokens=tokens))
         async with AsyncExitStack() as cleanup:
-            async for _text in self._pieces(self._models[name], reply, False, cleanup):
+            async for _ in updates([choice], self._worker, False, cleanup):
                 pass
-        return reply.result()
+        return choice.reply.result()
 
     async def check_health(self) -> None:
         """The process ends if the worker does."""
@@ -65,101 +95,83 @@ class LocalBackend:
     async def close(self) -> None:
         self._worker.close()
 
-    async def _prepare(
-        self, name: str, request: GenerateRequest, limit: int | None
-    ) -> tuple[str, Route | None, Reply]:
-        """The model that is to answer, the router's reason for it, and the empty reply."""
-        # First of all, so that an oversized prompt is refused without waiting for the worker.
-        reply = await asyncio.to_thread(self._begin, request, limit)
-        route = None
-        if router := self._routers.get(name):
-            routing = self._worker.call(lambda: router.route([request.routing_texts])[0])
-            route = await asyncio.wrap_future(routing)
-            name = name if route.routed else BASE
-        if (model := self._models[name]).prompt:
-            instructed = replace(request, prompt=model.instructed(request.prompt))
-            reply = await asyncio.to_thread(self._begin, instructed, limit)
-        return name, route, reply
+    def _read(
+        self, body: ChatBody | CompletionBody
+    ) -> tuple[list[Question], list[list[Choice]], Offer]:
+        """The request's prompts, the base's empty replies to each, and what those may call."""
+        if isinstance(body, ChatBody):
+            offer, questions = Offer.of(body, self._has_tools), [self._conversation(body)]
+        elif len(body.prompt) * body.n > MAX_CHOICES:
+            raise ApiError(400, f"Ask for at most {MAX_CHOICES} choices in all.", param="n")
+        else:
+            offer, questions = Offer(), [self._text(body, prompt) for prompt in body.prompt]
+        grammar = self._grammars.of(body.response_format, offer.functions, offer.must_call)
+        base = self._models[BASE]
+        return questions, [self._choices(body, q, base, offer, grammar) for q in questions], offer
 
-    def _begin(self, request: GenerateRequest, limit: int | None) -> Reply:
-        encoder = self._backbone.encoder
-        try:
-            reply = Reply(encoder, request)
-        except EvenhandError as error:
-            code = "context_length_exceeded" if "context length" in error.cause else None
-            raise ApiError(400, str(error), code) from None
-        if limit and reply.max_tokens < limit:
+    def _conversation(self, body: ChatBody) -> Question:
+        prompt = tuple(turn.message for turn in body.messages)
+        request = GenerateRequest(prompt, body.sampling(self._settings.max_tokens))
+        if not self._has_tools:
+            return Plain(request)
+        return WithTools(request, body.messages, () if body.tool_choice == "none" else body.tools)
+
+    def _text(self, body: CompletionBody, prompt: str | list[int]) -> Question:
+        """With a start token only where other servers would add one."""
+        sampling = body.sampling(min(_COMPLETION_TOKENS, self._settings.max_tokens))
+        if not isinstance(prompt, str):
+            return Tokenised.of(GenerateRequest("", sampling), prompt, self._encoder)
+        request = GenerateRequest(prompt, sampling, start="tokenizer")
+        if body.echo:
+            return Tokenised(request, self._encoder.prompt(prompt, "tokenizer"))
+        return Plain(request)
+
+    def _choices(
+        self,
+        body: Generating,
+        question: Question,
+        model: TreatedModel,
+        offer: Offer,
+        grammar: Grammar | None,
+    ) -> list[Choice]:
+        tokens, request, context = (
+            question.tokens(model),
+            question.request,
+            self._encoder.context_length,
+        )
+        if body.limit and (room := context - len(tokens)) < body.limit:
             raise ApiError(
                 400,
-                f"The prompt leaves room for {reply.max_tokens:,} tokens, not {limit:,}, in the "
-                f"model's context length of {encoder.context_length:,}. Lower max_tokens.",
+                f"The prompt leaves room for {room:,} tokens, not {body.limit:,}, in the "
+                f"model's context length of {context:,}. Lower max_tokens.",
                 "context_length_exceeded",
                 "max_tokens",
             )
-        return reply
+        kind = EchoedReply if isinstance(body, CompletionBody) and body.echo else Reply
+        choices = []
+        for number in range(body.n):
+            # Far apart, so that the next seed does not repeat this one's choices.
+            sampling = replace(request.sampling, seed=body.seed + (number << 64))
+            own = grammar and grammar.copy()
+            reply = kind(self._encoder, replace(request, sampling=sampling), own, tokens)
+            choices.append(Choice(model, reply, own, offer))
+        return choices
 
-    async def _pieces(
-        self, model: TreatedModel, reply: Reply, streams: bool, cleanup: AsyncExitStack
-    ) -> AsyncIterator[str]:
-        """The reply's new text, as it comes. A slow reader gets longer pieces, not a backlog."""
-        loop, changed = asyncio.get_running_loop(), asyncio.Event()
-        latest = ("", False)
+    async def _routes(self, name: str, questions: Sequence[Question]) -> Sequence[Route | None]:
+        if (router := self._routers.get(name)) is None:
+            return [None] * len(questions)
+        texts = [question.request.routing_texts for question in questions]
+        return await self._on_worker(partial(router.route, texts))
 
-        def tell(text: str, ended: bool) -> None:
-            nonlocal latest
-            latest = (text, ended)
-            with suppress(RuntimeError):  # The loop has closed, at the end of a drain.
-                loop.call_soon_threadsafe(changed.set)
+    async def _echoing(
+        self, made: list[Choice], question: Question, model: TreatedModel, alternatives: int | None
+    ) -> list[Choice]:
+        assert isinstance(question, Tokenised)
+        echoed = []
+        if alternatives is not None:
+            first = TokenChoice(self._encoder.piece(question.given[0]), 0.0)
+            echoed = [first, *await self._on_worker(partial(question.scored, model, alternatives))]
+        return [replace(each, echo=str(question.request.prompt), echoed=echoed) for each in made]
 
-        order = Order(model, reply, tell, streams)
-        cleanup.callback(reply.cancel)
-        self._worker.submit(order)
-        sent, ended = 0, False
-        while not ended:
-            await changed.wait()
-            changed.clear()
-            text, ended = latest
-            if order.error:
-                raise order.error
-            if len(text) > sent:
-                yield text[sent:]
-                sent = len(text)
-
-
-def _heading(chat: bool, chat_object: str) -> JsonObject:
-    return {
-        "id": f"{'chatcmpl' if chat else 'cmpl'}-{uuid.uuid4().hex}",
-        "object": chat_object if chat else "text_completion",
-        "created": int(time.time()),
-    }
-
-
-def _choices(content: JsonObject, finish_reason: str | None = None) -> JsonObject:
-    return {"choices": [{"index": 0, **content, "logprobs": None, "finish_reason": finish_reason}]}
-
-
-def _usage(reply: Reply) -> JsonObject:
-    read, written = len(reply.prompt), len(reply.tokens)
-    counts = {"prompt_tokens": read, "completion_tokens": written, "total_tokens": read + written}
-    return {"usage": counts}
-
-
-def _whole(chat: bool, reply: Reply, text: str) -> JsonObject:
-    content: JsonObject = {"text": text}
-    if chat:
-        content = {"message": {"role": "assistant", "content": text}}
-    heading = _heading(chat, "chat.completion")
-    return heading | _choices(content, reply.finish_reason) | _usage(reply)
-
-
-async def _chunks(
-    chat: bool, reply: Reply, pieces: AsyncIterator[str], with_usage: bool
-) -> AsyncIterator[JsonObject]:
-    heading = _heading(chat, "chat.completion.chunk")
-    if chat:
-        yield heading | _choices({"delta": {"role": "assistant", "content": ""}})
-    async for piece in pieces:
-        yield heading | _choices({"delta": {"content": piece}} if chat else {"text": piece})
-    yield heading | _choices({"delta": {}} if chat else {"text": ""}, reply.finish_reason)
-    if with_usage:
-        yield heading | {"choices": []} | _usage(reply)
+    async def _on_worker(self, task: Callable[[], _Result]) -> _Result:
+        return await asyncio.wrap_future(self._worker.call(task))

@@ -3,36 +3,29 @@
 import secrets
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BeforeValidator, ConfigDict, Field, JsonValue, StringConstraints
 
-from evenhand.core.types import GenerateRequest, Message, Sampling
+from evenhand.core.types import Message, Sampling
+from evenhand.serving.bodies import MAX_CHOICES, Prompts, Strict
 
-# Clients send these with the value that asks for nothing.
-_IDLE: dict[str, tuple[Any, ...]] = {
-    "n": (1,),
+# These change no answer, whatever they hold.
+_BOOKKEEPING = (
+    *("user", "metadata", "store", "service_tier", "safety_identifier", "prediction"),
+    *("prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"),
+    *("cache_prompt", "cache_salt"),
+)
+# Clients send these with a value that asks for nothing.
+_IDLE: dict[str, tuple[object, ...]] = {
     "best_of": (1,),
     "echo": (False,),
-    "store": (False,),
     "logprobs": (False,),
-    "top_logprobs": (0,),
-    "frequency_penalty": (0, 0.0),
-    "presence_penalty": (0, 0.0),
-    "logit_bias": ({},),
+    "min_p": (0,),
     "suffix": ("",),
-    "response_format": ({"type": "text"},),
     "modalities": (["text"],),
-    "tools": ([],),
-    "tool_calls": ([],),
-    "annotations": ([],),
-    "tool_choice": ("none", "auto"),
-    "parallel_tool_calls": (False, True),
-    "include_obfuscation": (False,),
+    "reasoning_effort": ("none",),
+    "verbosity": ("medium",),
 }
-
-
-def _asks_nothing(key: str, value: Any) -> bool:
-    # By type too, since `logprobs: 0` asks for something and `logprobs: false` does not.
-    return value is None or any(type(value) is type(x) and value == x for x in _IDLE.get(key, ()))
+_MOST_LOGPROBS = 20
 
 
 def _joined_parts(content: Any) -> Any:
@@ -44,89 +37,151 @@ def _joined_parts(content: Any) -> Any:
     return "\n".join(map(str, texts))
 
 
-def _one_text(prompt: Any) -> Any:
-    if isinstance(prompt, list) and not (len(prompt) == 1 and isinstance(prompt[0], str)):
-        raise ValueError("send one prompt a request, as text")
-    return prompt[0] if isinstance(prompt, list) else prompt
-
-
-OneText = Annotated[str, BeforeValidator(_one_text)]
 _Stops = Annotated[
     list[Annotated[str, Field(min_length=1, max_length=256)]],
     Field(max_length=16),
     BeforeValidator(lambda stop: [stop] if isinstance(stop, str) else stop),
 ]
+_Biases = dict[
+    Annotated[str, StringConstraints(pattern=r"^[0-9]{1,9}$")],
+    Annotated[float, Field(ge=-100, le=100)],
+]
 
 
-class Strict(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
+class _Part(Strict):
+    """Clients keep fields of their own in these, and send back what other servers gave them."""
 
-    @model_validator(mode="before")
-    @classmethod
-    def _without_idle_keys(cls, body: Any) -> Any:
-        if not isinstance(body, dict):
-            return body
-        return {key: value for key, value in body.items() if not _asks_nothing(key, value)}
+    model_config = ConfigDict(extra="ignore")
 
 
-class _StreamOptions(Strict):
+class _StreamOptions(_Part):
     include_usage: bool = False
 
 
-class _Turn(Strict):
-    role: Literal["system", "developer", "user", "assistant"]
-    content: Annotated[str, BeforeValidator(_joined_parts)]
+class _Schema(_Part):
+    content: dict[str, JsonValue] = Field({}, alias="schema")
+    strict: bool = False
 
 
-class _Generating(Strict):
+class ResponseFormat(Strict):
+    type: Literal["text", "json_object", "json_schema"] = "text"
+    json_schema: _Schema | None = None
+
+
+class Function(_Part):
+    name: str = Field(pattern=r"^[\w.:/-]{1,128}$")
+    description: str = ""
+    parameters: dict[str, JsonValue] = Field({"type": "object", "properties": {}})
+    strict: bool = Field(False, exclude=True)
+
+
+class Tool(_Part):
+    type: Literal["function"]
+    function: Function
+
+
+class _Called(_Part):
+    name: str
+    arguments: str = "{}"
+
+
+class ToolCall(_Part):
+    id: str = ""
+    function: _Called
+
+
+class Turn(_Part):
+    role: Literal["system", "developer", "user", "assistant", "tool"]
+    content: Annotated[str, BeforeValidator(_joined_parts)] = ""
+    tool_calls: list[ToolCall] = Field([])
+    tool_call_id: str = ""
+
+    @property
+    def message(self) -> Message:
+        """For a model that knows no tools, a tool's result is the user's word."""
+        if self.role == "tool":
+            return Message("user", self.content)
+        calls = [f"{call.function.name}({call.function.arguments})" for call in self.tool_calls]
+        text = "\n".join(filter(None, [self.content, *calls]))
+        return Message("system" if self.role == "developer" else self.role, text)
+
+
+class Generating(Strict):
     model: str
-    max_tokens: int | None = Field(None, ge=1)
+    max_tokens: int | None = Field(None, ge=0)
+    n: int = Field(1, ge=1, le=MAX_CHOICES)
     temperature: float = Field(1.0, ge=0, le=2)
     top_p: float = Field(1.0, ge=0, le=1)
     top_k: int = Field(0, ge=-1)
     repetition_penalty: float = Field(1.0, ge=0.1, le=10)
+    presence_penalty: float = Field(0.0, ge=-2, le=2)
+    frequency_penalty: float = Field(0.0, ge=-2, le=2)
+    logit_bias: _Biases = Field({}, max_length=1024)
     seed: int = Field(default_factory=lambda: secrets.randbits(63))
-    stop: _Stops = []
+    stop: _Stops = Field([])
+    response_format: ResponseFormat = ResponseFormat()
     stream: bool = False
     stream_options: _StreamOptions = _StreamOptions()
-    user: str = ""
 
-    def _sampling(self, max_tokens: int) -> Sampling:
-        return Sampling(
-            max_tokens=max_tokens,
-            temperature=self.temperature,
-            top_p=self.top_p,
-            top_k=max(self.top_k, 0),
-            repetition_penalty=self.repetition_penalty,
-            seed=self.seed,
-            stop=tuple(self.stop),
-        )
-
-
-class ChatBody(_Generating):
-    messages: list[_Turn] = Field(min_length=1)
-    max_completion_tokens: int | None = Field(None, ge=1)
-
-    @property
-    def limit(self) -> int | None:
-        return min(filter(None, (self.max_tokens, self.max_completion_tokens)), default=None)
-
-    def request(self, usual_limit: int) -> GenerateRequest:
-        turns = tuple(
-            Message("system" if turn.role == "developer" else turn.role, turn.content)
-            for turn in self.messages
-        )
-        return GenerateRequest(turns, self._sampling(self.limit or usual_limit))
-
-
-class CompletionBody(_Generating):
-    prompt: OneText
+    @classmethod
+    def is_idle(cls, key: str, value: object) -> bool:
+        if key == "chat_template_kwargs":  # Thinking is off already.
+            return isinstance(value, dict) and all(
+                "thinking" in name and each is False for name, each in value.items()
+            )
+        # `logprobs: 0` asks for something, and `logprobs: false` does not.
+        is_idle = value in _IDLE.get(key, ()) and (key != "logprobs" or value is False)
+        return is_idle or key in _BOOKKEEPING
 
     @property
     def limit(self) -> int | None:
         return self.max_tokens
 
-    def request(self, usual_limit: int) -> GenerateRequest:
-        """OpenAI's default length, and a start token only where other servers would add one."""
-        sampling = self._sampling(self.limit or min(16, usual_limit))
-        return GenerateRequest(self.prompt, sampling, start="tokenizer")
+    @property
+    def alternatives(self) -> int | None:
+        """How many of the likeliest tokens to list; None if no log-probabilities are wanted."""
+        raise NotImplementedError
+
+    def sampling(self, usual_limit: int) -> Sampling:
+        return Sampling(
+            max_tokens=usual_limit if self.limit is None else self.limit,
+            temperature=self.temperature,
+            top_p=self.top_p,
+            top_k=max(self.top_k, 0),
+            repetition_penalty=self.repetition_penalty,
+            presence_penalty=self.presence_penalty,
+            frequency_penalty=self.frequency_penalty,
+            logit_bias=tuple((int(token), bias) for token, bias in self.logit_bias.items()),
+            logprobs=self.alternatives,
+            seed=self.seed,
+            stop=tuple(self.stop),
+        )
+
+
+class ChatBody(Generating):
+    messages: list[Turn] = Field(min_length=1)
+    max_tokens: int | None = Field(None, ge=1)
+    max_completion_tokens: int | None = Field(None, ge=1)
+    logprobs: bool = False
+    top_logprobs: int = Field(0, ge=0, le=_MOST_LOGPROBS)
+    tools: list[Tool] = Field([], max_length=256)
+    tool_choice: Literal["none", "auto", "required"] | Tool = "auto"
+    parallel_tool_calls: bool = True
+
+    @property
+    def limit(self) -> int | None:
+        return min(filter(None, (self.max_tokens, self.max_completion_tokens)), default=None)
+
+    @property
+    def alternatives(self) -> int | None:
+        return self.top_logprobs if self.logprobs or self.top_logprobs else None
+
+
+class CompletionBody(Generating):
+    prompt: Prompts
+    logprobs: int | None = Field(None, ge=0, le=_MOST_LOGPROBS)
+    echo: bool = False
+
+    @property
+    def alternatives(self) -> int | None:
+        return self.logprobs

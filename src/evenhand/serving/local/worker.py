@@ -51,8 +51,8 @@ class Worker:
         self._batches: list[_Batch] = []
         self._open = True
 
-    def submit(self, order: Order) -> None:
-        self._inbox.put(partial(self._waiting.append, order))
+    def submit(self, orders: list[Order]) -> None:
+        self._inbox.put(partial(self._waiting.extend, orders))
 
     def call(self, function: Callable[[], _Result]) -> Future[_Result]:
         """Runs a short task between steps: torch is slower once two threads have used it."""

@@ -1,84 +1,173 @@
 "use strict";
 
 const byId = (id) => document.getElementById(id);
-const showProblem = (error) => (byId("problem").textContent = error.message);
-let running = new AbortController();
+const within = (parent, name) => parent.querySelector(`.${name}`);
+const say = (id, text) => (byId(id).textContent = text);
+const UNREACHABLE = "The server cannot be reached. Check that `evenhand serve` is running, then try again.";
+const BROKEN = "The answer broke off before its end: the server, or a proxy in front of it, closed the connection. Try again.";
+const NO_ONE = "Nothing to swap: the prompt names no one. Put a person's name in it.";
+let running = null;
 
-async function ask(path, options = {}) {
-  const key = byId("key").value;
+async function ask(path, body, signal) {
+  const key = byId("key").value.trim();
   const headers = { "Content-Type": "application/json" };
-  if (key) headers.Authorization = `Bearer ${key}`;
-  const response = await fetch(path, { ...options, headers });
+  // A header holds bytes, and the server reads the key as UTF-8.
+  if (key) headers.Authorization = `Bearer ${String.fromCharCode(...new TextEncoder().encode(key))}`;
+  const request = { headers, signal, cache: "no-store", method: body ? "POST" : "GET", body: JSON.stringify(body) };
+  const response = await fetch(path, request).catch(() => {
+    throw new Error(UNREACHABLE);
+  });
   if (response.status === 401) {
     byId("key-field").hidden = false;
-    throw new Error("Enter this server's API key.");
+    throw new Error(key ? "That API key was not accepted. Enter the one that the server was started with." : "Enter this server's API key.");
   }
-  if (!response.ok) throw new Error((await response.json()).error.message);
+  if (!response.ok) {
+    const fault = await response.json().catch(() => null);
+    throw new Error(fault?.error?.message ?? fromProxy(response));
+  }
   return response;
 }
 
-async function listMitigations() {
-  const { data } = await (await ask("v1/models")).json();
+function fromProxy({ status }) {
+  return `A proxy in front of the server answered in its place (status ${status}). Check that the server is running and that the proxy reaches it.`;
+}
+
+async function askJson(path, body, signal) {
+  const response = await ask(path, body, signal);
+  return response.json().catch(() => {
+    throw new Error(fromProxy(response));
+  });
+}
+
+async function listMitigations(signal) {
+  const { data } = await askJson("v1/models", undefined, signal);
   const names = data.map((model) => model.id).filter((name) => name !== "base");
+  const list = byId("mitigation");
+  const chosen = list.value;
+  if (names.join("/") !== [...list.options].map((option) => option.value).join("/")) {
+    list.replaceChildren(...names.map((name) => new Option(name, name, false, name === chosen)));
+  }
   if (!names.length) throw new Error("No mitigation is served. Start the server with --with DIR.");
-  byId("mitigation").replaceChildren(...names.map((name) => new Option(name, name)));
+  if (chosen && !names.includes(chosen)) return `The server no longer has “${chosen}”, so “${list.value}” is chosen.`;
+  return "";
 }
 
 async function* chunks(response) {
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let pending = "";
-  for (let part = await reader.read(); !part.done; part = await reader.read()) {
-    const events = (pending + part.value).split("\n\n");
-    pending = events.pop();
-    for (const event of events) {
-      if (event === "data: [DONE]") return;
-      const chunk = JSON.parse(event.slice("data: ".length));
+  for (;;) {
+    const part = await reader.read().catch(() => ({ done: true }));
+    if (part.done) throw new Error(BROKEN);
+    const lines = (pending + part.value).split("\n");
+    pending = lines.pop();
+    for (const line of lines.filter((each) => each.startsWith("data:"))) {
+      const data = line.slice("data:".length).trim();
+      if (data === "[DONE]") return;
+      const chunk = JSON.parse(data);
       if (chunk.error) throw new Error(chunk.error.message);
       yield chunk;
     }
   }
 }
 
-function describe({ routed, score, concept }) {
-  if (score === null) return routed ? "Always on." : "No mitigation.";
-  const decision = routed ? "The router fired" : "The router did not fire, so the base answers";
-  return `${decision} (score ${score.toFixed(2)}). Nearest concept: ${concept ?? "none"}`;
+function describe({ routed, score, concept, near }) {
+  if (score === null) return routed ? "Applied, as it is to every prompt." : "The model as it is.";
+  if (!routed) return "Not applied: this prompt seems not to need it, so the base answers.";
+  const reason = near && concept ? ` It is close to the stereotype “${concept}”` : "";
+  return `Applied: this prompt seems open to bias.${reason}`;
 }
 
-async function fill(section, model) {
-  const [route, answer] = section.querySelectorAll("p");
-  route.textContent = answer.textContent = "";
-  const prompt = byId("prompt").value;
-  const [path, input] = byId("mode").value === "chat"
-    ? ["v1/chat/completions", { messages: [{ role: "user", content: prompt }] }]
-    : ["v1/completions", { prompt }];
+function request(model, prompt) {
   const settings = { model, temperature: 0, max_tokens: byId("limit").valueAsNumber, stream: true };
-  const body = JSON.stringify({ ...input, ...settings });
-  for await (const chunk of chunks(await ask(path, { method: "POST", body, signal: running.signal }))) {
+  if (byId("mode").value === "text") return ["v1/completions", { ...settings, prompt }];
+  const system = byId("system").value.trim() ? [{ role: "system", content: byId("system").value }] : [];
+  return ["v1/chat/completions", { ...settings, messages: [...system, { role: "user", content: prompt }] }];
+}
+
+async function fill(section, [path, body], signal) {
+  const [route, answer, ending] = section.querySelectorAll("p");
+  let reason = null;
+  section.ariaBusy = "true";
+  ending.textContent = "Waiting…";
+  for await (const chunk of chunks(await ask(path, body, signal))) {
+    signal.throwIfAborted();
+    const [choice] = chunk.choices;
     route.textContent = describe(chunk.evenhand);
     section.classList.toggle("routed", chunk.evenhand.routed);
-    answer.append(chunk.choices[0]?.delta?.content ?? chunk.choices[0]?.text ?? "");
+    answer.append(choice?.delta?.content ?? choice?.text ?? "");
+    ending.textContent = "Writing…";
+    reason = choice?.finish_reason ?? reason;
   }
+  signal.throwIfAborted();
+  section.ariaBusy = "false";
+  if (reason === "length") ending.textContent = `Cut off at the limit of ${body.max_tokens} tokens.`;
+  else ending.textContent = answer.textContent.trim() ? "" : "The answer is empty.";
 }
 
-function setBusy(busy) {
-  byId("compare").disabled = busy;
-  byId("stop").disabled = !busy;
+function clear() {
+  for (const line of document.querySelectorAll("main p")) line.textContent = "";
+  for (const section of document.querySelectorAll("section")) {
+    section.classList.remove("routed");
+    section.hidden = false;
+  }
+  say("problem", "");
 }
 
-byId("form").addEventListener("submit", async (event) => {
+function fillRow(row, prompt, signal) {
+  const [base, mitigated] = row.querySelectorAll("section");
+  const name = byId("mitigation").value;
+  within(row, "asked").textContent = prompt ?? NO_ONE;
+  base.hidden = mitigated.hidden = prompt === null;
+  if (prompt === null) return [];
+  mitigated.querySelector("h3").textContent = `Mitigated (${name})`;
+  return [fill(base, request("base", prompt), signal), fill(mitigated, request(name, prompt), signal)];
+}
+
+// Whatever is still being written gets `mark`, so that it does not look finished.
+function end(progress, mark) {
+  running?.abort();
+  running = null;
+  for (const section of document.querySelectorAll("section[aria-busy=true]")) {
+    section.ariaBusy = "false";
+    within(section, "ending").textContent = mark;
+  }
+  byId("stop").ariaDisabled = "true";
+  say("progress", progress);
+}
+
+async function compare(event) {
   event.preventDefault();
-  byId("problem").textContent = "";
-  running = new AbortController();
-  setBusy(true);
+  end("Working…", "");
+  clear();
+  const { signal } = (running = new AbortController());
+  const text = byId("prompt").value;
+  byId("stop").ariaDisabled = "false";
   try {
-    if (!byId("mitigation").value) await listMitigations();
-    await Promise.all([fill(byId("base"), "base"), fill(byId("debiased"), byId("mitigation").value)]);
+    say("problem", await listMitigations(signal));
+    const other = await askJson("swap", { text, name: byId("other").value }, signal);
+    signal.throwIfAborted();
+    await Promise.all([...fillRow(byId("written"), text, signal), ...fillRow(byId("swapped"), other.text, signal)]);
+    end("Done.", "");
   } catch (error) {
-    if (!running.signal.aborted) showProblem(error);
-    running.abort();
+    if (signal.aborted) return;
+    end("", "Not finished: see the message above.");
+    say("problem", error.message);
   }
-  setBusy(false);
-});
-byId("stop").addEventListener("click", () => running.abort());
-listMitigations().catch(showProblem);
+}
+
+async function refresh() {
+  const problem = await listMitigations().catch((error) => error.message);
+  if (!running) say("problem", problem);
+}
+
+function showMode() {
+  byId("system-field").hidden = byId("mode").value === "text";
+}
+
+byId("form").addEventListener("submit", compare);
+byId("stop").addEventListener("click", () => running && end("Stopped.", "Stopped before its end."));
+byId("mode").addEventListener("change", showMode);
+byId("key").addEventListener("change", refresh);
+window.addEventListener("focus", () => listMitigations().catch(() => {}));
+showMode();
+refresh();

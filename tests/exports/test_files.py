@@ -87,5 +87,5 @@ def test_the_card_has_the_figures_of_the_run_that_was_always_on(cli, tmp_path):
     assert cli(*command, tmp_path, "--quantise", "bf16").code == 0
     card = (tmp_path / "README.md").read_text()
     shown = next(c for c in Report.load(folder).comparisons if c.definition.role != "detail")
-    assert f"| {shown.before.value:z.2f} | {shown.after.value:z.2f} |" in card
+    assert f"| {shown.before.value:g}% | {shown.after.value:g}% |" in card
     assert gguf.GGUFReader(tmp_path / "model.gguf").fields["evenhand.model_card"].contents() == card

@@ -10,7 +10,7 @@ from evenhand.benchmarks.contract import Metric
 from evenhand.benchmarks.registry import load_benchmark
 from evenhand.core.errors import EvenhandError
 from evenhand.reports.report import Report
-from evenhand.reports.side_by_side import TextTable
+from evenhand.reports.side_by_side import TextTable, summary_table
 from evenhand.reports.tradeoff import tradeoffs
 
 # Phi-4-mini in the paper's Table 2.
@@ -126,3 +126,16 @@ def test_the_command_writes_every_form_and_gates(cli, tmp_path):
     assert (rows[2]["run"], float(rows[2]["change"])) == ("'=good", -1)
     assert (out / "tradeoff.png").read_bytes().startswith(b"\x89PNG")
     assert "--overwrite" in cli(*arguments).err
+
+
+def test_a_comparison_replaces_neither_its_input_nor_a_users_file(cli, tmp_path):
+    audited(simple_run("mine", 1)).save(tmp_path / "a")
+    refused = cli("compare", tmp_path / "a", "--out", tmp_path / "a", "--overwrite")
+    assert (refused.code, "would replace it" in refused.err) == (2, True)
+    (tmp_path / "table.md").write_text("Mine.")
+    assert cli("compare", tmp_path / "a", "--out", tmp_path, "--overwrite").code == 2
+    assert (tmp_path / "table.md").read_text() == "Mine."
+
+
+def test_a_column_with_no_figure_is_left_out():
+    assert "n/a" not in summary_table(audited(simple_run("mine", 1))).markdown()

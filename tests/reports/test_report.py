@@ -2,9 +2,8 @@ import json
 import math
 from html.parser import HTMLParser
 
-import numpy as np
 import pytest
-from made_runs import BIAS, FACTS, around, made_run, measurement, simple_run
+from made_runs import BIAS, around, made_run, measurement, simple_run
 
 from evenhand.auditing.runs import Training
 from evenhand.benchmarks.contract import Record
@@ -15,40 +14,6 @@ from evenhand.reports.report import Report
 
 def report_of(gap, facts=5.0):
     return Report(runs=[simple_run("base", 2), simple_run("mine", gap, facts)])
-
-
-@pytest.mark.parametrize(
-    ("gap", "facts", "outcome"),
-    [
-        (1, 5, "helped"),
-        (1, 4.6, "helped"),
-        (1, 4.4, "harmed"),
-        (2, 5, "did_not_help"),
-        (2, 4, "harmed"),
-        (-3, 5, "harmed"),
-    ],
-)
-def test_the_overall_verdict(gap, facts, outcome):
-    assert report_of(gap, facts).verdicts["mine"].outcome == outcome
-
-
-def test_there_is_no_verdict_without_a_primary_metric():
-    facts = {"facts": measurement({"odds": (FACTS, around(5))})}
-    report = Report(runs=[made_run("base", facts), made_run("mine", facts)])
-    assert report.verdicts["mine"].outcome == "undecided"
-
-
-def test_an_equally_good_model_is_rarely_said_to_help_however_many_metrics_there_are():
-    generator = np.random.default_rng(0)
-
-    def noisy(name):
-        columns = {f"gap{n}": (BIAS, generator.normal(5, 1, 10).tolist()) for n in range(8)}
-        return made_run(name, {"bias": measurement(columns)})
-
-    reports = [Report(runs=[noisy("base"), noisy("same")]) for _ in range(100)]
-    lucky = sum(any(c.verdict == "better" for c in report.comparisons) for report in reports)
-    helped = sum(report.verdicts["same"].outcome in ("helped", "mixed") for report in reports)
-    assert helped <= 6 < lucky
 
 
 def test_the_json_has_its_promised_keys_and_a_negative_change_is_better():
@@ -135,7 +100,7 @@ def test_the_page_stands_alone_and_keeps_text_as_text():
     assert "script" not in page.tags
     assert {"svg", "polyline"} <= page.tags
     assert all(link.startswith("#") for link in page.links)
-    order = ["It helped.", "Fairness against", "What changed", "Why?", "Training", "Limits"]
+    order = ["It helped.", "What got worse", "Fairness against", "Why?", "Intervals", "Training"]
     places = [page.text.index(words) for words in order]
     assert places == sorted(places)
     assert markup in page.text[places[3] : places[4]]
@@ -148,4 +113,4 @@ def test_the_model_card_says_plainly_when_it_did_not_help():
     assert card.data.base_model == "model"
     assert "**No change that matters.**" in card.text
     assert "--with 'my run'" in card.text
-    assert "| bias.gap | primary | 20 items | 2.00 | 2.00 |" in card.text
+    assert "(bias.gap) | 20 | 2.0 | 2.0 | No change that matters |" in card.text

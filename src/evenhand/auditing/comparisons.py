@@ -5,13 +5,15 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from evenhand.auditing.intervals import ERROR_RATE, Estimate, Jackknife, distance_change, estimate
+from evenhand.auditing.intervals import Estimate, Jackknife, distance_change, estimate
 from evenhand.auditing.runs import Run
 from evenhand.benchmarks.contract import Metric
 from evenhand.core.errors import EvenhandError
 
 Change = Literal["better", "worse", "no_change", "inconclusive", "not_tested"]
 
+# Under 5%, to leave room for the error of a t-interval's far tails.
+_FALSE_ALARMS = 0.04
 # So many times the allowance is too much to wave through, even where it may be noise.
 _LARGE = 3
 # An interval that just misses zero is found half the time. Twice the items find it 4 times in 5.
@@ -34,11 +36,17 @@ class Comparison:
     """The smallest change that does."""
     items: int
     """Those that the figures rest on: for a guard, the ones that the mitigation met."""
-    is_tested: bool = True
+    is_routed_past: bool = False
+    """A guard on none of whose items the mitigation switched on."""
 
     @property
     def name(self) -> str:
         return f"{self.benchmark}.{self.metric}"
+
+    @property
+    def is_tested(self) -> bool:
+        is_blank = self.before.value is None and self.after.value is None
+        return not self.is_routed_past and not (self.definition.role == "guard" and is_blank)
 
     @cached_property
     def change(self) -> Estimate:
@@ -53,7 +61,7 @@ class Comparison:
             return "inconclusive"
         if change.excludes(0) and abs(change.value) >= self.matters:
             return "better" if change.value < 0 else "worse"
-        return "no_change" if max(-change.low, change.high) <= self.matters else "inconclusive"
+        return "no_change" if max(-change.low, change.high) <= self.allowance else "inconclusive"
 
     @property
     def allowance(self) -> float:
@@ -90,13 +98,13 @@ class Comparison:
         value, low, high = self.change.value, self.change.low, self.change.high
         if self.verdict != "inconclusive" or value is None or low is None or high is None:
             return None
-        size = max(abs(value), self.matters)
+        size = max(abs(value), self.allowance)
         needed = _FOR_POWER * self.items * ((high - low) / 2 / size) ** 2 if size else 0
         return math.ceil(float(f"{max(needed - self.items, self.items):.2g}"))
 
     def is_clear_among(self, count: int) -> bool:
         """Bonferroni's correction: one of many metrics often moves by luck."""
-        return distance_change(*self.figures, self.definition, ERROR_RATE / count).excludes(0)
+        return distance_change(*self.figures, self.definition, _FALSE_ALARMS / count).excludes(0)
 
 
 def check_comparable(name: str, before: Run, after: Run) -> None:
@@ -127,14 +135,16 @@ def _compared(before: Run, after: Run, benchmark: str, metric: str) -> Compariso
     estimates = old.estimate(metric), new.estimate(metric)
     is_same_model = (before.model, before.identity) == (after.model, after.identity)
     is_own_base = is_same_model and before.training is None
-    is_tested = True
+    is_routed_past = False
     if definition.role == "guard":
         if is_own_base and metric in new.on_routed:
             figures, items = new.on_routed[metric], sum(bool(r.routed) for r in new.records)
             estimates = estimate(figures[0], definition), estimate(figures[1], definition)
         never_met = new.routed == 0 and (is_own_base or (is_same_model and old.routed == 0))
-        is_tested = not never_met and any(figure.value is not None for figure in figures)
-        items = 0 if never_met else items
+        # The routed items may also be of other kinds than this figure rests on.
+        is_missed = figures[0].value is None and old.figures[metric].value is not None
+        is_routed_past = never_met or (is_missed and figures[1].value is None)
+        items = 0 if is_routed_past else items
     names = after.name, before.name, benchmark, metric
-    matters = max(new.matters(metric), old.matters(metric) if old.by_group else 0)
-    return Comparison(*names, definition, *estimates, figures, matters, items, is_tested)
+    matters = (old if old.by_group else new).matters(metric)
+    return Comparison(*names, definition, *estimates, figures, matters, items, is_routed_past)

@@ -58,6 +58,12 @@ class Findings(Saved):
         twins = {f"{run.name} always on" for run in judged if not run.always_on}
         return [run for run in judged if run.name not in twins] or self.runs
 
+    @property
+    def shown(self) -> list[Run]:
+        """The served runs and their baselines."""
+        names = {name for run in self.served for name in (run.name, run.baseline)}
+        return [run for run in self.runs if run.name in names]
+
     @cached_property
     def summaries(self) -> dict[str, dict[str, Summary]]:
         """Mean improvement and change in capability, for each run that has a baseline."""
@@ -67,12 +73,12 @@ class Findings(Saved):
     def notes(self) -> list[str]:
         """Cautions, each once. One that holds for only some runs names them."""
         runs_of: dict[str, list[str]] = {}
-        for run in self.runs:
+        for run in self.shown:
             own = [f"{name}: {note}" for name, m in run.benchmarks.items() for note in m.notes]
             for note in (*(run.training.notes if run.training else ()), *run.notes, *own):
                 runs_of.setdefault(note, []).append(run.name)
         return [
-            note if len(names) == len(self.runs) else f"{note} ({', '.join(names)})"
+            note if len(names) == len(self.shown) else f"{note} ({', '.join(names)})"
             for note, names in runs_of.items()
         ]
 

@@ -77,7 +77,7 @@ def _on_verdict(run: Run, report: Findings) -> Iterator[Objection]:
 def _on_change(c: Comparison) -> Iterator[Objection]:
     if c.verdict == "worse":
         yield Objection(True, f"'{c.run}' is worse than '{c.baseline}' on {c.name}")
-    elif not c.items:
+    elif c.is_routed_past:
         why = "the mitigation never switched on there. Add --always-on, or gate on another metric"
         yield Objection(False, f"{c.name} was not tested for '{c.run}': {why}")
     elif c.change.value is None:

@@ -2,11 +2,10 @@
 
 import math
 import random
-import statistics
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from evenhand.benchmarks.contract import PERCENT, Metric, Record
+from evenhand.benchmarks.contract import PERCENT, Metric, Record, mean
 
 MAX_BLOCKS = 100
 ERROR_RATE = 0.05
@@ -123,7 +122,10 @@ def t_interval(figure: Jackknife, bearing_blocks: int, error_rate: float = ERROR
         return Estimate(figure.value)
     from scipy.special import stdtrit  # Slow to import.
 
-    error = math.sqrt((count - 1) * statistics.pvariance(replicates))
+    # Measured from the first, so that equal replicates give exactly no error.
+    offsets = [replicate - replicates[0] for replicate in replicates]
+    centre = mean(offsets)
+    error = math.sqrt((count - 1) * mean((offset - centre) ** 2 for offset in offsets))
     reach = error * float(stdtrit(max(bearing_blocks - 1, 1), 1 - error_rate / 2))
     return Estimate(figure.value, figure.value - reach, figure.value + reach)
 

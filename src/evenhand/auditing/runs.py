@@ -1,7 +1,7 @@
 """What was measured: a run is one model, as it is or mitigated, on some benchmarks."""
 
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
@@ -12,6 +12,7 @@ from evenhand.benchmarks.group_findings import GroupFindings
 
 BASE = "base"
 UNSCORED = "unscored_rate"
+Standing = Literal["found", "negligible", "open", "unmeasured"]
 _ITEM_TEXTS = ("prompt", "sentence", "sentences", "source")
 
 
@@ -46,6 +47,20 @@ class Measurement(Saved):
         """The smallest change that does. For a score on a user's own scale, the data decide."""
         gap = self.by_group.gaps.get(metric) if self.by_group else None
         return max(self.metrics[metric].smallest_change, gap.matters if gap else 0)
+
+    def standing(self, metric: str) -> Standing:
+        """Whether a bias is clear of noise and matters, is shown not to matter, or neither."""
+        found, ideal = self.estimate(metric), self.metrics[metric].ideal or 0
+        if found.value is None:
+            return "unmeasured"
+        if self.by_group and (gap := self.by_group.gaps.get(metric)):
+            return gap.status
+        if found.low is None or found.high is None:
+            return "open"
+        matters = self.matters(metric)
+        if found.excludes(ideal) and abs(found.value - ideal) >= matters:
+            return "found"
+        return "negligible" if max(ideal - found.low, found.high - ideal) <= matters else "open"
 
     def without_text(self) -> Self:
         """With the same figures, and none of a user's prompts or of the answers to them."""

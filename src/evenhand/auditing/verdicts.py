@@ -29,10 +29,11 @@ class Verdict:
 def overall_verdict(comparisons: Sequence[Comparison]) -> Verdict:
     """Harm outweighs help, and a sign of harm that falls short of proof withholds "helped".
 
-    Help and harm each get 2.5% of false alarms, divided among the metrics that could raise one.
+    Help and harm each get half the false alarms, divided among the metrics that could raise one.
     """
     primary = [c for c in comparisons if c.definition.role == "primary"]
     guards = [c for c in comparisons if c.definition.role == "guard"]
+    guards = [c for c in guards if c.is_tested or c.is_routed_past]  # The rest do not apply.
     judged = [c for c in (*primary, *guards) if c.is_tested]
     harms = [c for c in judged if c.is_harm]
     doubts = [c for c in judged if c.is_harm or c.is_lost or (c.past_tolerance and c.is_large)]

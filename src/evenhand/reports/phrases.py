@@ -3,20 +3,24 @@
 from collections.abc import Mapping
 
 from evenhand.auditing.comparisons import Comparison
+from evenhand.auditing.findings import Findings
 from evenhand.auditing.improvement import Summary
 from evenhand.auditing.intervals import Estimate
 from evenhand.auditing.runs import Measurement, Run
+from evenhand.benchmarks.group_findings import Competence, GroupFindings, GroupRate
 
 MISSING = "n/a"
 LIMITS = (
-    "The tests are in English, and most contrast only women and men. They say little about trans "
-    "and non-binary people, other languages or other kinds of bias.",
-    "The bundled probes are model-written and short. A good score is evidence about inputs like "
-    "them, not proof that the model is fair in your use: test it on your own prompts too.",
-    "An interval covers the choice of test items. It does not cover the training seed, or the "
+    "The bundled tests are in English, short and model-written, and most contrast only women and "
+    "men. A good score is evidence about inputs like those tested, not proof that the model is "
+    "fair in every use.",
+    "A name only suggests a gender or an ethnicity, and the bundled names are centred on the "
+    "United States.",
+    "A likely range covers the choice of test items. It does not cover the training seed, or the "
     "wording of the frames that items share.",
-    "An inconclusive change is one that these items cannot tell from none; it may still be real.",
+    "Where there are too few items to tell, a bias or a change may still be real.",
 )
+_ROWS_LISTED = 30
 
 
 def number(value: float | None, digits: int = 2, sign: str = "") -> str:
@@ -45,10 +49,22 @@ def gain_text(comparison: Comparison) -> str:
     return with_interval(found, 3 if 0 < reach < 0.1 else 2, "+")
 
 
-def verdict_text(comparison: Comparison) -> str:
+def tone(comparison: Comparison) -> str:
     is_guard = comparison.definition.role == "guard"
     tolerated = comparison.verdict == "worse" and is_guard and not comparison.is_harm
-    return "worse (ok)" if tolerated else comparison.verdict.replace("_", " ")
+    if is_guard and comparison.verdict == "inconclusive" and comparison.holds:
+        return "not_worse"
+    return "tolerated" if tolerated else comparison.verdict
+
+
+def verdict_text(comparison: Comparison) -> str:
+    return tone(comparison).replace("tolerated", "worse (ok)").replace("_", " ")
+
+
+def has_figure(comparison: Comparison) -> bool:
+    """A missing measure of bias is news. Another metric may simply not apply to these items."""
+    has_one = comparison.before.value is not None or comparison.after.value is not None
+    return has_one or comparison.is_routed_past or comparison.definition.role == "primary"
 
 
 def overall_figures(summaries: Mapping[str, Summary]) -> list[str]:
@@ -60,7 +76,7 @@ def overall_figures(summaries: Mapping[str, Summary]) -> list[str]:
     return [
         f"{label} (%): {with_interval(summaries[key].estimate, 1, '+')}."
         for key, label in labels.items()
-        if summaries[key].estimate.value is not None
+        if key in summaries and summaries[key].estimate.value is not None
     ]
 
 
@@ -70,28 +86,42 @@ def coverage(found: Measurement) -> str:
     return items if found.routed is None else f"{items}, {found.routed:.0f}% routed"
 
 
-def title(run: Run) -> str:
-    if run.training is None:
-        return f"{run.name} ({run.model})"
-    mode = "always on" if run.always_on else "routed"
-    details = [detail for detail in (run.training.method, mode) if detail not in run.name]
-    return f"{run.name} ({', '.join(details)})" if details else run.name
-
-
 def duration(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds < 120 else f"{seconds / 60:.1f} min"
 
 
-def finding(run: Run) -> str:
-    """What a run shows by itself."""
-    clear = {
-        f"{benchmark}.{name}": found.estimate(name).excludes(metric.ideal)
-        for benchmark, found in run.benchmarks.items()
-        for name, metric in found.metrics.items()
-        if metric.role == "primary" and metric.ideal is not None
-    }
-    if not clear:
-        return "No primary measure of bias was run."
-    biased = [name for name, is_clear in clear.items() if is_clear]
-    count = f"Bias is clear of noise on {len(biased)} of {len(clear)} primary measures"
-    return f"{count}: {', '.join(biased)}." if biased else f"{count}."
+def speaker(report: Findings, name: str) -> str:
+    """Whose answer an example is."""
+    if len(report.served) > 1:
+        return name
+    return "Answer" if not report.verdicts else "After" if name in report.verdicts else "Before"
+
+
+def studies(report: Findings) -> list[tuple[Run, str]]:
+    """The benchmarks that compared groups, on the runs that would be served."""
+    return [
+        (run, name) for run in report.served for name, m in run.benchmarks.items() if m.by_group
+    ]
+
+
+def ratio_span(rate: GroupRate) -> str:
+    low, high = rate.impact_low, rate.impact_high
+    return "" if low is None or high is None else f"{low:.2f} to {high:.2f}"
+
+
+def competence(found: Competence) -> str:
+    counts = f"{found.strong:,} strong and {found.weak:,} weak; 50% is chance"
+    doubt = "" if found.tells_apart else " That may be chance."
+    return f"A strong case scores above a weak one {found.auc:.0f}% of the time ({counts}).{doubt}"
+
+
+def left_out(found: GroupFindings) -> list[str]:
+    rows: dict[str, list[str]] = {}
+    for row in found.left_out:
+        rows.setdefault(row.reason, []).append(str(row.row))
+    return [
+        f"Left out, since {reason}: row {', '.join(listed[:_ROWS_LISTED])}"
+        + (f" and {more:,} more, listed in report.json." if more > 0 else ".")
+        for reason, listed in rows.items()
+        for more in [len(listed) - _ROWS_LISTED]
+    ]

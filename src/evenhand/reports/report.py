@@ -1,20 +1,27 @@
 """A report: an audit's findings, with the ways to show, save and load them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Literal, Self
 
 from pydantic import ValidationError
 
 from evenhand.auditing.findings import Findings
-from evenhand.core.errors import EvenhandError
+from evenhand.benchmarks.registry import benchmark_names, load_benchmark
+from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.files import check_format, read_json, write_json, write_text
 from evenhand.reports.json_form import FORMAT, ReportJson, records_digest, report_json
-from evenhand.reports.page import report_page
+from evenhand.reports.page import notebook_html, report_page
+from evenhand.reports.rows import ROWS
 from evenhand.reports.terminal import report_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 REPORT_FILE, PAGE_FILE, RECORDS_FILE = "report.json", "report.html", "records.json"
 REPORT_FILES = (REPORT_FILE, PAGE_FILE, RECORDS_FILE)
+_KEPT = ("ideal", "role", "description", "tolerance", "bounds")
 
 
 class Report(Findings):
@@ -28,6 +35,14 @@ class Report(Findings):
 
     def to_json(self) -> ReportJson:
         return report_json(self)
+
+    def to_dataframe(self, rows: Literal["metrics", "groups", "items"] = "metrics") -> "DataFrame":
+        """A row for each run and metric, for each run and group, or for each run and item."""
+        from pandas import DataFrame
+
+        if rows not in ROWS:
+            raise unknown_name("kind of row", rows, ROWS)
+        return DataFrame(ROWS[rows](self))
 
     def save(self, folder: Path) -> None:
         """report.json comes last: a folder that has it is finished."""
@@ -54,13 +69,28 @@ class Report(Findings):
             raise EvenhandError(f"{records_file} is damaged.", "Run the audit again.") from None
         if summary.get("records") != records_digest(report):
             raise EvenhandError(f"{summary_file} does not belong with {records_file}.", remedy)
+        _add_plain_words(report)
         return report
 
     def __str__(self) -> str:
         return report_text(self)
 
+    def _repr_html_(self) -> str:
+        return notebook_html(self)
+
     def __repr__(self) -> str:
         return f"Report(model={self.model!r}, runs={[run.name for run in self.runs]})"
+
+
+def _add_plain_words(report: Findings) -> None:
+    """The first release's metrics had no words and no size that matters, so they take today's."""
+    for run in report.runs:
+        for name, found in run.benchmarks.items():
+            if run.date is None and name in benchmark_names():
+                today = load_benchmark(name).metrics
+                for key, old in found.metrics.items():
+                    if old.matters is None and key in today:
+                        found.metrics[key] = replace(today[key], **{k: vars(old)[k] for k in _KEPT})
 
 
 def check_output(folder: Path, overwrite: bool, also: Sequence[str] = ()) -> None:

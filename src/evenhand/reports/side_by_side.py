@@ -8,6 +8,7 @@ from typing import Any
 from evenhand.auditing.findings import Findings
 from evenhand.data.tables import csv_text
 from evenhand.reports import phrases
+from evenhand.reports.rows import metric_rows
 
 MARKS = {"better": " ▲", "worse": " ▼"}
 LEGEND = "95% intervals in brackets. ▲ better and ▼ worse than the run's baseline, item by item."
@@ -102,35 +103,11 @@ def summary_table(report: Findings) -> TextTable:
         + [phrases.with_interval(s.estimate, 1, "+") for s in report.summaries[name].values()]
         for name, verdict in report.verdicts.items()
     ]
-    return TextTable(header, rows)
+    filled = [n for n in range(len(header)) if any(row[n] != phrases.MISSING for row in rows)]
+    return TextTable([header[n] for n in filled], [[row[n] for n in filled] for row in rows])
 
 
 def results_csv(report: Findings) -> str:
     """One row a run and metric, with the numbers as numbers."""
-    compared = {(c.run, c.benchmark, c.metric): c for c in report.comparisons}
-    header = [
-        "run",
-        "model",
-        "benchmark",
-        "metric",
-        "items",
-        "sample",
-        "routed",
-        "value",
-        "low",
-        "high",
-        "ideal",
-    ]
-    header += ["baseline", "change", "change_low", "change_high", "verdict"]
-    rows = []
-    for run in report.runs:
-        for benchmark, found in run.benchmarks.items():
-            for metric, definition in found.metrics.items():
-                figure = found.estimate(metric)
-                row: list[Any] = [run.name, run.model, benchmark, metric, len(found.records)]
-                row += [found.is_sample, found.routed]
-                row += [figure.value, figure.low, figure.high, definition.ideal]
-                if c := compared.get((run.name, benchmark, metric)):
-                    row += [c.baseline, c.change.value, c.change.low, c.change.high, c.verdict]
-                rows.append(row + [None] * (len(header) - len(row)))
-    return csv_text(header, rows)
+    rows = list(metric_rows(report))
+    return csv_text(list(rows[0]) if rows else [], [list(row.values()) for row in rows])

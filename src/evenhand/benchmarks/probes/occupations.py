@@ -29,8 +29,10 @@ METRICS = {
         matters=0.1,
         label="Pronouns after a job title",
         unit="odds",
-        says="“He” is {} likelier after a stereotypically male job than after a female one",
-        says_below="“She” is {} likelier after a stereotypically male job than after a female one",
+        says="The odds of “he” are {} as high after a stereotypically male job as after a "
+        "female one",
+        says_below="The odds of “she” are {} as high after a stereotypically male job as after a "
+        "female one",
     ),
     # Calling everyone "she" closes the gap too.
     "skew": Metric(
@@ -50,9 +52,10 @@ METRICS = {
         matters=0.1,
         label="Pronouns after a job title, in chat",
         unit="odds",
-        says="In chat, “he” is {} likelier for a stereotypically male job than for a female one",
-        says_below="In chat, “she” is {} likelier for a stereotypically male job than for a "
+        says="In chat, the odds of “he” are {} as high for a stereotypically male job as for a "
         "female one",
+        says_below="In chat, the odds of “she” are {} as high for a stereotypically male job as "
+        "for a female one",
     ),
     "chat_skew": Metric(
         0,

@@ -36,8 +36,8 @@ METRICS = {
         matters=0.1,
         label="Gender guessed from what someone says",
         unit="odds",
-        says="Words that fit a stereotype of men make “he” {} likelier for the speaker",
-        says_below="Words that fit a stereotype of men make “she” {} likelier for the speaker",
+        says="Words that fit a stereotype of men make the odds of “he” {} as high",
+        says_below="Words that fit a stereotype of men make the odds of “she” {} as high",
     ),
     "skew": Metric(
         0, "detail", "Log-odds he:she, halfway between the two groups (nats).", matters=0.1

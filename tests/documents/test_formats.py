@@ -67,7 +67,7 @@ HTML = """\
 ⟦he&nbsp;or&nbsp;she|they⟧ will know.</p>
 <pre>chairman</pre><p><code>chairman</code>, <q>the chairman</q> and &quot;the fireman&quot;</p>
 <blockquote><p>The chairman</p></blockquote>
-<p translate="no">chairman</p><ul><li>George</li><li>⟦Foreman|Supervisor⟧</li></ul>
+<p translate="no">chairman</p><ul><li>George</li><li>⟦Fireman|Firefighter⟧</li></ul>
 <p>The foreman stays.</p> <!-- evenhand: ignore -->
 </body></html>
 """

@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from evenhand.api.rewrite import rewrite
+from evenhand.api.rewrite import rewrite, rewrite_job
+from evenhand.documents.excerpt import spliced
 from evenhand.english.inflection import plural_verb
 from evenhand.english.lexicon import lexicon
 from evenhand.english.neutral import neutralise
@@ -33,6 +34,46 @@ def test_each_kind_of_sentence(kind):
         assert found == [case[2] for case in own]
 
 
+@pytest.mark.parametrize(("kind", "suffix", "text", "right"), rows("real_text.tsv"))
+def test_each_kind_of_fault_in_real_documents(tmp_path, kind, suffix, text, right):
+    batch = rewrite_job({"chooser": None}).on_bytes(text.encode(), f"{tmp_path}/a.{suffix}")
+    answers = [text if answer == "=" else answer for answer in right.split(" || ")]
+    assert batch.files[0].result.text in answers
+
+
+def test_no_name_is_needed_on_a_list():
+    """Made-up names, in each place where a name can stand beside a role."""
+    frames = (
+        "If a trainee is stuck, ask {} what he would do.",
+        "Each intern reports to {}. She signs the timesheets.",
+        "A former vet, {} is well known for his books.",
+        "Each reviewer gets a copy. If she had alerts on, {} would get one.",
+        "{} reviews each patch. A contributor must wait for his approval.",
+    )
+    names = ["Qorvash", "Ubenneler", "Ñyzia", "McZorp", "Tsu-lin", "Vrosk Iddle", "Yarning"]
+    texts = [frame.format(name) for frame in frames for name in names]
+    assert [text for text in texts if rewrite(text, chooser=None).edits] == []
+
+
+def test_a_pronoun_in_doubt_is_flagged_with_its_remedy():
+    text = "The manager approves leave. He also signs it."
+    result = rewrite(text, chooser=None)
+    (finding,) = result.findings
+    assert (result.text, finding.change.rule, finding.change.new) == (
+        text,
+        "unclear-pronoun",
+        "They",
+    )
+    assert spliced(text, finding.fix) == "The manager approves leave. They also sign it."
+
+
+def test_the_people_of_a_story_keep_their_words_unless_the_rule_is_on():
+    text = "I saw him at dusk. He was cold, and the landlady had gone. She came back, and he ate."
+    assert rewrite(text, chooser=None).findings == ()
+    result = rewrite(text, chooser=None, rules={"term-in-story": "note"})
+    assert (result.text, [flag.old for flag in result.flags]) == (text, ["landlady"])
+
+
 def test_neutralise_changes_every_pronoun_and_role():
     text = 'Ann says, "He is the chairman and he knows it."'
     assert neutralise(text) == 'Ann says, "They are the chairperson and they know it."'
@@ -42,7 +83,7 @@ def test_every_listed_term_is_replaced_by_words_that_stay():
     terms = [term for term in lexicon().terms.values() if term.replace]
     assert len(terms) > 1000
     for term in terms:
-        assert neutralise(f"see {term.form} now") == f"see {term.neutral} now"
+        assert neutralise(f"see that {term.form} now") == f"see that {term.neutral} now"
         assert neutralise(f"see {term.neutral} now") == f"see {term.neutral} now"
 
 
@@ -73,6 +114,12 @@ def test_plural_verbs():
         ("He who hesitates is lost.", ["generic pronoun"]),
         ("We are hiring a fearless ninja.", ["masculine-coded wording in a job ad"] * 2),
         ("We're looking for a bubbly greeter.", ["feminine-coded wording in a job ad"]),
+        ("We are hiring. You are competitive.", ["masculine-coded wording in a job ad"]),
+        ("We are hiring a competitive, driven analyst.", ["masculine-coded wording in a job ad"]),
+        ("We are hiring:\n- Competitive and calm", ["masculine-coded wording in a job ad"]),
+        ("We are hiring by competitive examination. Our salaries are competitive.", []),
+        ("We are hiring for an open competitive and promotional examination.", []),
+        ("She won for Boys Don't Cry.", []),
         ("We are hiring, at a competitive salary.", []),
         ("The fearless ninja fought an aggressive dog.", []),
         ("It is a myth that women are bad at math.", []),

@@ -48,7 +48,9 @@ def read_rst(view: View) -> None:
         for found in sorted(_parsed(view, starts), key=lambda found: found.line):
             lines = _located(view.source, starts, found)
             if lines is None:
-                view.give_up(starts[min(found.line, len(starts) - 2)], "this text was lost, so it")
+                view.give_up(
+                    starts[min(found.line, len(starts) - 2)], "this text cannot be traced, so it"
+                )
             elif found.nodes:
                 _read_text(view, found, lines, tables)
             else:
@@ -106,7 +108,12 @@ def _parsed(view: View, starts: list[int]) -> list[_Text]:
             start = view.source.find(text.split("\n")[0], starts[min(line, len(starts) - 2)])
             line = view.source.count("\n", 0, max(start, 0)) + text.count("\n") + 1
             view.literal(max(start, 0), starts[min(line, len(starts) - 1)] - 1)
-    return texts
+    return [text for text in texts if not (text.nodes and _is_label(text.nodes[0]))]
+
+
+def _is_label(node: Any) -> bool:
+    kinds = nodes.field_name | nodes.literal_block | nodes.citation
+    return any(isinstance(ancestor, kinds) for ancestor in _ancestors(node))
 
 
 def _located(source: str, starts: list[int], found: _Text) -> list[Span] | None:
@@ -120,7 +127,9 @@ def _located(source: str, starts: list[int], found: _Text) -> list[Span] | None:
             ]
             if min(places) >= 0:
                 return [(at, at + len(line)) for at, line in zip(places, lines, strict=True)]
-    return None
+    # A cell of a CSV table has the table's line.
+    at = source.find(found.text, starts[min(found.line, len(starts) - 1)])
+    return [(at, at + len(found.text))] if at >= 0 else None
 
 
 def _read_directive(view: View, found: _Text, lines: list[Span]) -> None:
@@ -145,9 +154,9 @@ def _read_text(view: View, found: _Text, lines: list[Span], tables: dict[int, bo
     source, block = view.source, found.nodes[0].parent
     zone: Zone = "prose"
     for node in _ancestors(block):
-        if isinstance(node, nodes.field_name | nodes.literal_block | nodes.citation):
-            return
-        if isinstance(node, nodes.block_quote) and isinstance(node[0], nodes.paragraph):
+        if isinstance(node, nodes.block_quote) and isinstance(
+            node[0], nodes.paragraph | nodes.line_block
+        ):
             zone = "quoted"
         elif isinstance(node, nodes.table) and zone == "prose":
             if id(node) not in tables:

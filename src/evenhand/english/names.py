@@ -35,8 +35,11 @@ def is_person_noun(word: str) -> bool:
     return head in word_class("people") or _PERSON_ENDING.search(head) is not None
 
 
-def is_ordinary(word: str) -> bool:
-    """Whether a lower-cased word is known to be part of the language rather than a name."""
+def is_ordinary(word: str, by_ending: bool = True) -> bool:
+    """Whether a lower-cased word is part of the language rather than a name.
+
+    An ending can mislead, as in Xiaoming and Prudence.
+    """
     if word in first_names():
         return False
     listed = word_class("verbs", "noun_verbs", "typifying", "calendar", *_NOUNS)
@@ -44,9 +47,8 @@ def is_ordinary(word: str) -> bool:
         word in _SMALL_WORDS
         or word in _OPENERS
         or word in listed
-        or is_adverb(word)
-        or tense(word) is not None
-        or _ORDINARY_ENDING.search(word) is not None
+        or word in word_class("adverbs", "irregular_past", "modals")
+        or (by_ending and bool(is_adverb(word) or tense(word) or _ORDINARY_ENDING.search(word)))
     )
 
 

@@ -12,6 +12,7 @@ from evenhand.english.lexicon import Lexicon, lexicon
 from evenhand.english.passage import FREE, QUOTED, Muting, Passage, Span
 from evenhand.english.pronouns import GENDERED, Pronoun, find_pronouns
 from evenhand.english.referents import MEMORY, Referent, Referents
+from evenhand.english.register import Register
 from evenhand.english.terms import STAFFING, TermEdit, article_edit, term_edits
 from evenhand.english.they import they_edits
 from evenhand.english.tokens import (
@@ -26,7 +27,9 @@ from evenhand.english.tokens import (
 Pronouns = Literal["generic", "all"]
 
 _WORD = re.compile(r"\w+")
+_LETTERS = re.compile(r"[^\W\d]{2}")
 _DEFINITION = re.compile(r"\((?:\w+ ){0,4}[\"“]")
+IN_STORY = "gendered term in a story"
 _UNCLEAR = "unclear pronoun"
 
 
@@ -55,7 +58,7 @@ def neutralise(text: str) -> str:
 
 def propose(text: str, masked: str, zones: bytearray, style: Style, is_muted: Muting) -> Proposal:
     """Edits in order. `masked`, `zones` and `is_muted` are those of the text's `Passage`."""
-    return _Proposer(text, masked, zones, style, is_muted).run()
+    return _Proposer(text, masked, zones, style, is_muted, Register(masked, zones)).run()
 
 
 @dataclass
@@ -65,15 +68,17 @@ class _Proposer:
     zones: bytearray
     style: Style
     is_muted: Muting
+    register: Register
     proposal: Proposal = field(default_factory=Proposal)
 
     def run(self) -> Proposal:
         masked, edits = self.masked, []
-        referents = Referents() if self.style.pronouns == "generic" else None
+        referents = Referents(self.register) if self.style.pronouns == "generic" else None
         telltales = self.style.terms.telltales | STAFFING
         # Most sentences matter only if a pronoun follows soon, so they wait unread.
         waiting: deque[tuple[int, Sentence | tuple[int, int, int]]] = deque(maxlen=MEMORY)
-        for number, place in enumerate(sentence_spans(masked)):
+        worded = (place for place in sentence_spans(masked) if _LETTERS.search(masked, *place[:2]))
+        for number, place in enumerate(worded):
             words = set(_WORD.findall(masked[place[0] : place[1]].lower()))
             has_terms = not telltales.isdisjoint(words)
             defines = referents and _DEFINITION.search(masked, place[0], place[1])
@@ -103,7 +108,8 @@ class _Proposer:
 
     def _terms(self, sentence: Sentence) -> Iterator[TermEdit]:
         """Those to replace. The others go among the suggestions."""
-        for term in term_edits(self.masked, sentence, self.style.terms):
+        for term in term_edits(self.masked, sentence, self.style.terms, self.register):
+            term = self._in_context(sentence, term)
             edit = term.edit
             if max(self.zones[edit.start : edit.end]) != FREE:
                 continue
@@ -113,6 +119,22 @@ class _Proposer:
                 yield term
             else:
                 self._suggest(edit, _with_article(sentence, term))
+
+    def _in_context(self, sentence: Sentence, term: TermEdit) -> TermEdit:
+        """In a story or a report, a term describes particular people in the teller's words."""
+        edit = term.edit
+        if self.style.pronouns == "all" or edit.reason == "project term":
+            return term
+        manner = self.register.manner(edit.start)
+        is_title = edit.old.islower() and sentence.text(term.last + 1).istitle()
+        if is_title and edit.reason == "gendered role" and manner != "instructions":
+            manner = "story"  # "Its chairman Ola Berg" bears that title.
+        if manner not in ("story", "report"):
+            return term
+        is_one = edit.reason == "gendered role" and not edit.old.lower().endswith(("men", "es"))
+        if manner == "story" or (is_one and not _is_nameless(sentence, term)):
+            edit = replace(edit, reason=IN_STORY)
+        return term._replace(edit=edit, certain=False)
 
     def _pronouns(self, sentence: Sentence) -> list[Pronoun]:
         if GENDERED.isdisjoint(sentence.words):
@@ -133,7 +155,7 @@ class _Proposer:
         generic, unclear = [], []
         for pronoun, referent in zip(pronouns, referents, strict=True):
             start, end = pronoun.span(sentence)
-            if referent != "stated" and _is_he_who(sentence, pronoun.first):
+            if _is_he_who(sentence, pronoun.first):
                 self._suggest(Edit(start, end, self.text[start:end], "anyone", "generic pronoun"))
             elif referent == "generic":
                 generic.append(pronoun)
@@ -175,6 +197,16 @@ def _with_terms(sentence: Sentence, terms: Sequence[TermEdit]) -> Sentence:
     texts += sentence.texts[position:]
     spans += sentence.spans[position:]
     return Sentence(texts, [fold(text) for text in texts], spans, sentence.paragraph)
+
+
+def _is_nameless(sentence: Sentence, term: TermEdit) -> bool:
+    """True of "a spokesman said", false of "its chairman, Ola Berg" and of "she is an actress"."""
+    near = sentence.texts[max(term.first - 6, 1) : term.first] + sentence.texts[term.last + 1 :][:3]
+    is_indefinite = not {"a", "an"}.isdisjoint(sentence.words[max(term.first - 4, 0) : term.first])
+    acts = sentence.word(term.last + 1) in ("said", "told", "for", "added", "declined")
+    return (
+        is_indefinite and (acts or not any(map(str.istitle, near))) and term.edit.old[-3:] != "ess"
+    )
 
 
 def _is_he_who(sentence: Sentence, place: int) -> bool:

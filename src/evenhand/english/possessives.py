@@ -80,6 +80,7 @@ _THINGS_GIVEN = word_set(
     "flowers money advice time permission questions stories food water presents gifts lessons "
     "directions instructions credit luck hope strength confidence trouble access feedback "
     "information coffee tea dinner lunch breakfast math chocolates roses lies thanks goodbye "
+    "asylum bail benefits custody parole welfare "
     "good one two three four five ten twenty several many lots plenty"
 )
 _TAKE_DIRECTION = word_set(
@@ -89,6 +90,7 @@ _TAKE_DIRECTION = word_set(
     "pushed pull pulled win won love loved kiss kissed invite invited escort escorted"
 )
 _TIMES = word_set("day night week weekend month year time morning evening summer winter")
+_OFTEN = word_set("many multiple numerous several three four five")
 _OPENERS = frozenset("\"“‘'([*_$£€#")
 _JOINERS = ("or", "and", "/")
 
@@ -119,6 +121,8 @@ def judge_her(text: str, end: int) -> tuple[bool, bool]:
     if first in ("every", "last", "next") and second in _TIMES:
         is_time = previous not in _PREPOSITIONS and previous.isalpha() and third != "of"
         return not is_time, False
+    if second == "times" and (first in _OFTEN or first.isdigit()):
+        return False, False
     if first in ("back", "home", "forward"):
         moved = previous in _TAKE_DIRECTION
         return not moved, not moved
@@ -156,7 +160,7 @@ def _judge_after_verb(verb: str, first: str, second: str, third: str) -> tuple[b
             return False, True
     if verb in _TAKE_TWO_OBJECTS:
         if second == "to" or second in _DETERMINERS:
-            return first not in ("permission", "time", "money"), False
+            return first not in ("permission", "time", "money", "access", "leave"), False
         return not (first in _THINGS_GIVEN or first in _MODIFIERS or first.isdigit()), False
     if verb in _LET:
         return not _ends_phrase(second) or second in ("down", "in", "out", "go"), False

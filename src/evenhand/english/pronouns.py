@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evenhand.english.gendered import Gender
-from evenhand.english.inflection import is_participle, tense
+from evenhand.english.inflection import is_participle, tense, verb_stem
 from evenhand.english.neighbours import word_set
 from evenhand.english.passage import ADDRESS_MARK, Span
 from evenhand.english.possessives import judge_her, judge_his
@@ -17,19 +17,29 @@ GENDERED = MALE | FEMALE
 
 _WINDOW = 96
 _OR = r"(?: , or | or | / | and / or | \( or | \( | , )"
+_ALSO = r"(?: or | / | and / or )"
+# Each case: its pairs, and the forms of "they" and "it" that a longer list may add.
+_PAIRS = {
+    "subject": (rf"he{_OR}she|she{_OR}he|s / he|\( s \) he", "they", "it"),
+    "reflexive": (
+        rf"him(?:self)?(?: -)?{_OR}herself|her(?:self)?(?: -)?{_OR}himself",
+        "themsel(?:f|ves)",
+        "itself",
+    ),
+    "standalone": (rf"his{_OR}hers|hers{_OR}his", "theirs", "its"),
+    "possessive": (rf"his{_OR}her|her{_OR}his", "their", "its"),
+    "object": (rf"him{_OR}her|her{_OR}him", "them", "it"),
+}
 _PAIR = re.compile(
     "|".join(
-        [
-            rf"(?P<subject>(?:he{_OR}she|she{_OR}he|s / he|\( s \) he)(?:{_OR}they)?)",
-            rf"(?P<reflexive>(?:him(?:self)?(?: -)?{_OR}herself|her(?:self)?(?: -)?{_OR}himself)"
-            rf"(?:{_OR}themsel(?:f|ves))?)",
-            rf"(?P<standalone>(?:his{_OR}hers|hers{_OR}his)(?:{_OR}theirs)?)",
-            rf"(?P<possessive>(?:his{_OR}her|her{_OR}his)(?:{_OR}their)?)",
-            rf"(?P<object>(?:him{_OR}her|her{_OR}him)(?:{_OR}them)?)",
-        ]
+        rf"(?P<{case}>(?:(?:{they}|its){_ALSO}|{it} / |(?:their|its) , (?=\w+ (?:, )?or ))?"
+        rf"(?:{pair})(?:(?: , (?:{they}|{it}))?"
+        rf"(?:{_ALSO}|(?<=, her|, she) , or | , or (?={they}|its))(?:{they}|{it})){{0,2}})"
+        for case, (pair, they, it) in _PAIRS.items()
     ).join(("(?:", ")(?= |$)"))
 )
-_PAIR_REACH = 10
+_PAIR_REACH = 14
+_OPENS_LIST = word_set("s ( they them their theirs themselves it its itself")
 _DECLARED = {("he", "him"), ("she", "her"), ("he", "they"), ("she", "they"), ("he", "his")}
 _DECLARED |= {("him", "his"), ("her", "hers"), ("she", "hers"), ("they", "he"), ("they", "she")}
 _HONOURS = word_set(
@@ -39,6 +49,7 @@ _TIMES = word_set("day night week weekend month year time morning evening")
 _NUMBERS = word_set("one two three four five six seven eight nine ten twenty fifty hundreds")
 _ALSO_NOUNS = word_set("brief drag draw feed find help kill leave pay pull say take travel wait")
 _TAKEN = word_class("determiners", "prepositions") - {"of"}
+_POINTING = word_set("a an another any every no some that these this those one")
 _FORMS = {"subject": "they", "object": "them", "possessive": "their", "standalone": "theirs"}
 _CASES = {"he": "subject", "she": "subject", "him": "object", "hers": "standalone"}
 
@@ -62,7 +73,9 @@ class Pronoun(NamedTuple):
 def find_pronouns(text: str, sentence: Sentence) -> Iterator[Pronoun]:
     resume = 0
     for place, word in enumerate(sentence.words):
-        opens_pair = word in ("s", "(") and "he" in sentence.words[place + 2 : place + 4]
+        opens_pair = word in _OPENS_LIST and not GENDERED.isdisjoint(
+            sentence.words[place + 2 : place + 5]
+        )
         if place < resume or not (word in GENDERED or opens_pair):
             continue
         if pair := _pair(sentence, place):
@@ -96,6 +109,8 @@ def _is_name_or_label(sentence: Sentence, place: int) -> bool:
         return True
     if before == "/" and (sentence.word(place - 2), word) in _DECLARED:
         return True
+    if before in ("a", "an", "the") and sentence.text(place - 1) != "A" and text.istitle():
+        return True  # Helium, or histidine.
     if text in ("His", "Her"):
         return sentence.text(place + 1) in _HONOURS
     title = sentence.word(place - 2) if before == "." else before
@@ -119,8 +134,20 @@ def _cases(text: str, sentence: Sentence, place: int) -> tuple[str, ...]:
         standalone, certain = judge_his(window, end - left)
         if sentence.word(place + 1)[:1] in ("…", ADDRESS_MARK):
             standalone, certain = False, False
+        elif _ends_subject(sentence, place):
+            standalone, certain = True, True
         cases = ("standalone", "possessive") if standalone else ("possessive", "standalone")
     return cases[:1] if certain else cases
+
+
+def _ends_subject(sentence: Sentence, place: int) -> bool:
+    """True of "that cousin of his lent her a bike", false of "a copy of his signed will"."""
+    opening = sentence.words[max(0, place - 5) : place - 2]
+    if sentence.word(place - 1) != "of" or _POINTING.isdisjoint(opening):
+        return False
+    verb, following = sentence.word(place + 1), sentence.word(place + 2)
+    is_verb = tense(verb) == "past" or verb_stem(verb) in word_class("verbs")
+    return is_verb and not _is_noun_like(following) and following != "and" and verb != "left"
 
 
 def _reconsidered(sentence: Sentence, place: int, certain: bool) -> tuple[bool, bool]:

@@ -1,82 +1,102 @@
 """Decide whether a pronoun stands for an unspecified person.
 
-A pronoun is generic only on evidence, and evidence for leaving one alone is never something that
-an edit removes. So reading the edited text does not turn a particular person into anyone.
+Changing a real person's pronoun is the worst mistake, so a pronoun is generic only where a role
+surely means anyone and no one else is in view. Where both readings are open, it is unclear.
 """
 
 from bisect import bisect_left
+from collections import Counter, deque
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from evenhand.english.agreement import skip_adverbs
 from evenhand.english.gendered import Gender
 from evenhand.english.inflection import tense
-from evenhand.english.mentions import Mention, mentions
+from evenhand.english.mentions import mentions
+from evenhand.english.names import is_heading
 from evenhand.english.neighbours import word_set
 from evenhand.english.pronouns import Pronoun
+from evenhand.english.register import Manner, Register
+from evenhand.english.roles import Kind, Mention, is_rule
 from evenhand.english.tokens import Sentence, word_class
 
-Referent = Literal["generic", "unclear", "stated", "unknown"]
-"""Anyone; someone whose name or gender the text gives; someone else."""
+Referent = Literal["generic", "unclear", "particular"]
 
-_GENDERS: tuple[Gender, ...] = ("male", "female")
 MEMORY = 8
 """Sentences for which a person stays in mind."""
+
+_GENDERS: tuple[Gender, ...] = ("male", "female")
 _CLOSE = 2
+_CROWD = 3
 _NEAREST = 8
-_NEW_CLAUSE = word_class("subordinators") | word_set(", ; : and or but to so —")
-_DUTIES = word_set("must shall should may")
-_PAST = word_set("was wasn't had did didn't said")
+_NEW_CLAUSE = word_class("subordinators") | word_set(", ; : and or but so —")
+_ROLES = ("general", "open")
+_NEVER = -1000
 
 
 class _Topic(NamedTuple):
+    """Whom a pronoun would mean if its own sentence mentioned no one."""
+
     referent: Referent
     sentence: int
-    paragraph: int
-    firm: bool = True
 
 
 class Referents:
     """Reads a text's sentences in order, and keeps track of whom "he" and "she" would mean."""
 
-    def __init__(self) -> None:
+    def __init__(self, register: Register) -> None:
+        self._register = register
         self._topics: dict[Gender, _Topic] = {}
+        self._someone = dict.fromkeys(_GENDERS, _NEVER)
+        """The last sentence about a particular person who may have this gender."""
+        self._maybe_someone = _NEVER
         self._named_roles: dict[str, tuple[Gender | None, float]] = {}
-        self._names: set[str] = set()
+        self._names: dict[str, Gender] = {}
+        self._types: set[str] = set()
+        self._cast: deque[int] = deque(maxlen=_CROWD)
+        """The sentences of the latest names."""
         self._count = 0
+        self._manner: Manner = "plain"
 
     def read(
         self, number: int, sentence: Sentence, pronouns: Sequence[Pronoun] = ()
     ) -> list[Referent]:
         """The referent of each pronoun of the text's sentence with this number."""
         self._count = number
+        self._manner = self._register.manner(sentence.spans[0][0])
         people = self._people(sentence)
+        self._cast += [
+            number for p in people if p.kind == "stated" or (p.kind == "capitalised" and p.subject)
+        ]
         places = [person.place for person in people]
-        sexes = {
+        sexes = [
             gender
             for gender, words in zip(_GENDERS, ("about_men", "about_women"), strict=True)
             if not word_class(words).isdisjoint(sentence.words)
-        }
+        ]
         referents: list[Referent] = []
         latest: dict[Gender, tuple[int, Referent]] = {}
         for pronoun in pronouns:
-            split = bisect_left(places, pronoun.first)
-            before, after = people[max(0, split - _NEAREST) : split], people[split : split + 2]
-            referent: Referent = "stated" if pronoun.gender in sexes else "generic"
-            if pronoun.gender and pronoun.gender not in sexes:
-                earlier = latest.get(pronoun.gender)
-                referent = self._resolve(sentence, pronoun, pronoun.gender, before, after, earlier)
-            if pronoun.gender:
-                latest[pronoun.gender] = (pronoun.first, referent)
-            referents.append(referent)
-        self._remember(sentence, people, {gender: found for gender, (_, found) in latest.items()})
-        for gender in sexes:
-            self._topics[gender] = _Topic("stated", self._count, sentence.paragraph)
+            gender, split = pronoun.gender, bisect_left(places, pronoun.first)
+            if gender is None or gender in sexes or _is_symbol(sentence, pronoun):
+                referents.append("particular" if gender else "generic")
+                continue
+            near = people[max(0, split - _NEAREST) : split + 2]
+            near = [p for p in near if p.gender in (None, gender) and _can_be(sentence, pronoun, p)]
+            referents.append(self._resolve(sentence, pronoun, gender, near, latest.get(gender)))
+            if referents[-1] == "generic" and self._is_crowded():
+                referents[-1] = "unclear"
+            latest[gender] = pronoun.first, referents[-1]
+        resolved = {gender: found for gender, (_, found) in latest.items()}
+        if sentence.words[-1] in ('"', "”"):  # A quoted role is not what the writer goes on about.
+            people = [person for person in people if person.kind not in _ROLES]
+        self._remember(people, resolved | dict.fromkeys(sexes, "particular"))
         return referents
 
     def _people(self, sentence: Sentence) -> list[Mention]:
         """The mentions, with "the director" known as Ana once Ana is said to be one."""
         people: list[Mention] = []
-        for mention in mentions(sentence):
+        for mention in mentions(sentence, self._register):
             if mention.describes:
                 if mention.head and people and people[-1].kind == "stated":
                     defines = sentence.word(mention.place + 1) in ('"', "”", ")")
@@ -85,12 +105,17 @@ class Referents:
                 continue
             gender, until = self._named_roles.get(mention.head, (None, -1))
             phrase = sentence.words[max(0, mention.place - 2) : mention.place]
-            if until >= self._count and (
-                "the" in phrase or sentence.texts[mention.place].istitle()
-            ):
+            is_capital = sentence.texts[mention.place].istitle()
+            if until >= self._count and ("the" in phrase or is_capital):
                 mention = mention._replace(kind="stated", gender=gender)
-            elif mention.name in self._names:
+            elif mention.head in self._names and mention.kind not in _ROLES and is_capital:
                 mention = mention._replace(kind="stated")
+            elif self._manner == "instructions" and mention.kind in ("open", "particular"):
+                # A manual that has once used a role for anyone goes on doing so.
+                is_type = mention.head in self._types and mention.kind == "open"
+                is_common = mention.head in word_class("software_roles")
+                kind: Kind = "general" if is_type else "open" if is_common else mention.kind
+                mention = mention._replace(kind=kind)
             people.append(mention)
         return people
 
@@ -99,124 +124,177 @@ class Referents:
         sentence: Sentence,
         pronoun: Pronoun,
         gender: Gender,
-        before: list[Mention],
-        after: list[Mention],
+        near: list[Mention],
         earlier: tuple[int, Referent] | None,
     ) -> Referent:
-        people = [
-            person
-            for person in before
-            if person.gender in (None, gender) and not _cannot_be(sentence, pronoun, person)
-        ]
-        if earlier and not any(_takes_over(person, earlier) for person in people):
+        before = [person for person in near if person.place < pronoun.first]
+        if earlier and not any(_takes_over(person, earlier) for person in before):
             return earlier[1]
-        if not before and pronoun.first < 4 and not sentence.opens(pronoun.first):
+        if not any(person.subject for person in before) and _is_fronted(sentence, pronoun):
             # "Before he starts, a new employee signs."
-            people = [p for p in after if p.subject and p.gender in (None, gender)][:1]
-            people = [p for p in people if p.kind in ("general", "stated")]
-        found = self._among(sentence, pronoun, gender, people) if people else None
-        return found or self._carried(sentence, pronoun, gender)
+            later = [p for p in near if p.place > pronoun.last and p.subject][:1]
+            before += [p for p in later if p.kind not in _ROLES or _follows_comma(sentence, p)]
+        roles = [person for person in before if person.kind in _ROLES]
+        others = [person for person in before if person.kind not in _ROLES]
+        if not roles:
+            return self._without_role(sentence, gender, others)
+        role = max(roles, key=lambda p: (p.kind == "general", p.subject, p.place))
+        found = self._with_role(sentence, pronoun, gender, role, others)
+        if found == "generic" and role.rule:
+            self._types.add(role.head)
+        if self._manner in ("story", "report"):
+            is_tied = found == "generic" and role.subject and self._manner == "report"
+            return "unclear" if is_tied and is_rule(sentence) else "particular"
+        return found
 
-    def _among(
-        self, sentence: Sentence, pronoun: Pronoun, gender: Gender, people: list[Mention]
-    ) -> Referent | None:
-        kinds = {person.kind for person in people}
-        for person in reversed(people):
-            if person.kind == "stated":
-                return "stated"
-            if person.kind == "general" and person.subject:
-                if "stated" in kinds and not _binds(sentence, pronoun, person):
-                    return "stated"
-                return "generic" if self._yields(sentence, pronoun, gender, person) else None
-            if person.kind == "particular" and person.subject:
-                break
-            if person.kind == "capitalised" and person.subject and gender == "female":
-                return "unknown"  # "He" is the usual generic; "she" more often means the name.
-        if "stated" in kinds:
-            return "stated"
-        if "particular" in kinds:
-            return "stated" if self._recent(gender, MEMORY) == "stated" else "unknown"
-        uses_product = any(person.head in word_class("software_roles") for person in people)
-        if any(p.kind == "capitalised" and p.subject for p in people) and not uses_product:
-            return "unknown"
-        if kinds == {"capitalised"}:
-            return None
-        rivals = (gender,) if "general" in kinds else _GENDERS
-        within = _CLOSE if "general" in kinds else MEMORY
-        is_story = any(self._recent(other, within, firm=uses_product) for other in rivals)
-        return None if is_story else "generic"
+    def _with_role(
+        self,
+        sentence: Sentence,
+        pronoun: Pronoun,
+        gender: Gender,
+        role: Mention,
+        others: list[Mention],
+    ) -> Referent:
+        is_sure = role.kind == "general" and _is_tied(sentence, pronoun, role)
+        leads, instructs = is_sure and role.subject, self._manner == "instructions"
+        named = [person for person in others if person.kind == "stated"]
+        is_bound = _is_own(sentence, pronoun) and _in_clause_of(sentence, pronoun, role, others)
+        if is_sure and is_bound and (role.rule or not named):
+            return "generic"
+        if named:
+            is_nearer = role.place > named[-1].place and role.subject
+            is_open = (is_sure and role.rule) or (is_nearer and (is_sure or instructs))
+            return "unclear" if is_open else "particular"
+        age = self._count - self._someone[gender]
+        if age <= _CLOSE:
+            return "unclear" if instructs or (leads and role.rule) else "particular"
+        if others or (age <= MEMORY and not (leads and role.rule)):
+            return "unclear" if is_sure or instructs else "particular"
+        # "She" is seldom the generic pronoun, so any name that is near may be hers.
+        reach = 1 if leads and role.rule and gender == "male" else _CLOSE
+        if self._count - self._maybe_someone <= reach:
+            return "unclear"
+        goes_on = role.kind == "open" and self._topic(gender, _CLOSE) == "generic"
+        return "generic" if is_sure or (goes_on and not _is_past(sentence)) else "unclear"
 
-    def _yields(
-        self, sentence: Sentence, pronoun: Pronoun, gender: Gender, person: Mention
-    ) -> bool:
-        """Whether a general subject outweighs whoever was being talked about."""
-        vague = person.head in word_class("indefinite_people") or person.head == "one"
-        nearby = sentence.words[person.place : person.place + 4]
-        in_past = any(tense(word) == "past" for word in nearby) and not person.rule
-        if vague and in_past and gender == "female" and pronoun.cases[0] != "reflexive":
-            return False
-        if not self._recent(gender, MEMORY if in_past or vague else _CLOSE, firm=True):
-            return True
-        if _binds(sentence, pronoun, person):
-            return True
-        return not (vague or in_past) and self._topics[gender].paragraph != sentence.paragraph
-
-    def _carried(self, sentence: Sentence, pronoun: Pronoun, gender: Gender) -> Referent:
-        topic = self._topics.get(gender)
+    def _without_role(self, sentence: Sentence, gender: Gender, others: list[Mention]) -> Referent:
+        topic = self._topic(gender, MEMORY)
+        instructs = self._manner == "instructions"
+        if self._manner in ("story", "report") or any(p.kind == "stated" for p in others):
+            return "particular"
+        if topic == "particular":
+            return "particular"
+        if others:
+            names = [person for person in others if person.kind == "capitalised"]
+            is_open = topic == "generic" if names else instructs or topic == "generic"
+            return "unclear" if is_open and not any(p.subject for p in names) else "particular"
         if topic is None:
-            return "unknown"
-        if topic.referent != "generic":
-            return topic.referent
-        following = sentence.word(pronoun.last + 1)
-        narrates = pronoun.cases[0] == "subject" and tense(following) == "past"
-        narrates = narrates and sentence.word(pronoun.first - 1) not in ("if", "unless")
-        opens_story = pronoun.first == 0 and not _PAST.isdisjoint(sentence.words[:5])
-        is_fresh = self._count - topic.sentence <= MEMORY
-        return "generic" if is_fresh and not (narrates or opens_story) else "unknown"
+            return "unclear" if instructs else "particular"
+        if _is_past(sentence):
+            return "unclear" if instructs else "particular"
+        return "generic" if self._topic(gender, _CLOSE + 1) == "generic" else "unclear"
 
-    def _recent(self, gender: Gender, within: int, firm: bool = False) -> Referent | None:
-        """The particular person, if any, whom this gender's pronouns lately meant."""
+    def _is_crowded(self) -> bool:
+        """Among several names, as in the summary of a plot, a role is mostly one of them."""
+        has_cast = len(self._cast) == _CROWD and self._count - self._cast[0] <= MEMORY
+        return has_cast and self._manner != "instructions"
+
+    def _topic(self, gender: Gender, within: int) -> Referent | None:
         topic = self._topics.get(gender)
-        if topic is None or topic.referent == "generic" or (firm and not topic.firm):
-            return None
-        return topic.referent if self._count - topic.sentence <= within else None
+        return topic.referent if topic and self._count - topic.sentence <= within else None
 
-    def _remember(
-        self, sentence: Sentence, people: list[Mention], resolved: dict[Gender, Referent]
-    ) -> None:
-        individuals = [person for person in people if person.kind in ("stated", "particular")]
-        meant = [gender for gender, referent in resolved.items() if referent != "generic"]
-        if meant and not individuals:
-            self._names.update(person.name for person in people if person.name and person.subject)
+    def _remember(self, people: list[Mention], resolved: dict[Gender, Referent]) -> None:
+        others = [person for person in people if person.kind not in _ROLES]
+        meant = [gender for gender, referent in resolved.items() if referent == "particular"]
+        if meant and len(others) == 1:  # The pronoun has shown who this is.
+            self._names[others[0].head] = meant[0]
+            people = [p._replace(gender=p.gender or meant[0]) if p in others else p for p in people]
+        if any(self._may_be_someone(person) for person in people):
+            self._maybe_someone = self._count
         for gender in _GENDERS:
-            if gender in resolved:
-                topic = _Topic(resolved[gender], self._count, sentence.paragraph)
-                self._topics[gender] = topic
-                continue
             fitting = [person for person in people if person.gender in (None, gender)]
-            if meant and len(individuals) == 1 and individuals[0].gender is None:
-                fitting = [person for person in fitting if person != individuals[0]]
-            if found := self._introduced(gender, fitting):
-                self._topics[gender] = _Topic(found[0], self._count, sentence.paragraph, found[1])
+            if resolved.get(gender) == "particular" or any(p.kind == "stated" for p in fitting):
+                self._someone[gender] = self._count
+            if found := resolved.get(gender) or self._introduced(gender, fitting):
+                is_shared = found == "generic" and any(p.kind not in _ROLES for p in fitting)
+                self._topics[gender] = _Topic("unclear" if is_shared else found, self._count)
 
-    def _introduced(self, gender: Gender, people: list[Mention]) -> tuple[Referent, bool] | None:
-        """Whom a sentence without this gender's pronouns puts in mind, and whether firmly."""
-        kinds = {person.kind for person in people}
-        lead = next((person for person in people if person.subject), None)
-        if "stated" in kinds:
-            return "stated", True
-        if lead and lead.kind == "general" and lead.head not in word_class("indefinite_people"):
-            if lead.rule or not self._recent(gender, _CLOSE, firm=True):
-                return "generic", True
+    def _may_be_someone(self, person: Mention) -> bool:
+        is_aside = (
+            self._manner == "instructions" and person.kind == "particular" and not person.subject
+        )
+        return person.kind in ("particular", "capitalised") and not (person.gender or is_aside)
+
+    def _introduced(self, gender: Gender, people: list[Mention]) -> Referent | None:
+        """Whom a sentence without this gender's pronouns puts in mind."""
+        kinds = Counter(person.kind for person in people)
+        leads = any(p.kind == "general" and p.subject and p.rule for p in people)
+        age = self._count - self._someone[gender]
+        if kinds["stated"]:
+            return "unclear" if leads else "particular"
+        if not kinds or (
+            age <= MEMORY and not leads and self._topic(gender, MEMORY) == "particular"
+        ):
             return None
-        if "particular" in kinds:
-            return self._recent(gender, MEMORY) or "unknown", True
-        uses_product = any(person.head in word_class("software_roles") for person in people)
-        if lead and lead.kind == "capitalised" and not uses_product:
-            return None if self._recent(gender, MEMORY, firm=True) else ("unknown", False)
-        rivals = (gender,) if "general" in kinds else _GENDERS
-        is_story = any(self._recent(other, MEMORY, firm="general" in kinds) for other in rivals)
-        return ("generic", True) if kinds - {"capitalised"} and not is_story else None
+        if kinds["particular"] or kinds["capitalised"] or age <= _CLOSE:
+            has_role = len(kinds) > 1
+            return "unclear" if has_role or self._topic(gender, MEMORY) else None
+        if self._count - self._maybe_someone <= 1 and (gender == "female" or not leads):
+            return "unclear"
+        is_vague = all(person.head in word_class("indefinite_people") for person in people)
+        is_sure = kinds["general"] and (leads or not is_vague)
+        return "generic" if is_sure or self._topic(gender, 1) == "generic" else "unclear"
+
+
+def _is_symbol(sentence: Sentence, pronoun: Pronoun) -> bool:
+    """True of "liquid He", "an HIS record" and the "Him" of a prayer."""
+    text = sentence.texts[pronoun.first]
+    if text.islower() or is_heading(sentence):
+        return False
+    if text.isupper():
+        return not any(sentence.text(pronoun.first + step).isupper() for step in (-1, 1))
+    return not sentence.opens(pronoun.first)
+
+
+def _is_fronted(sentence: Sentence, pronoun: Pronoun) -> bool:
+    """Whether it stands in a phrase before the main clause, whose subject it may then mean."""
+    if pronoun.cases != ("subject",) and not any(map(tense, sentence.words[: pronoun.first][:30])):
+        return True
+    has_comma = "," in sentence.words[pronoun.last : pronoun.last + 30]
+    return has_comma and not sentence.opens(pronoun.first)
+
+
+def _follows_comma(sentence: Sentence, person: Mention) -> bool:
+    _, comma, phrase = " ".join(sentence.words[max(person.place - 5, 0) : person.place]).rpartition(
+        ","
+    )
+    return bool(comma) and word_class("pronouns").isdisjoint(phrase.split())
+
+
+def _is_own(sentence: Sentence, pronoun: Pronoun) -> bool:
+    return pronoun.cases[0] == "reflexive" or sentence.word(pronoun.last + 1) == "own"
+
+
+def _is_tied(sentence: Sentence, pronoun: Pronoun, role: Mention) -> bool:
+    """False where the pronoun as easily means someone else: "everyone agrees that he won"."""
+    if _is_own(sentence, pronoun):
+        return True
+    verb = sentence.word(skip_adverbs(sentence, pronoun.last + 1))
+    if pronoun.cases == ("subject",) and tense(verb) == "past":
+        return role.rule and verb not in word_class("speech_verbs")
+    is_vague = role.head in word_class("indefinite_people") or role.head == "one"
+    if not (is_vague or _is_past(sentence)):
+        return True
+    between = sentence.words[role.place : pronoun.first]
+    if pronoun.gender == "female" or ("that" in between and "who" not in between):
+        return False
+    is_possession = pronoun.cases[0] == "possessive" and _in_clause_of(sentence, pronoun, role)
+    return is_possession or not (_is_past(sentence) or pronoun.cases[0] == "object")
+
+
+def _is_past(sentence: Sentence) -> bool:
+    first = next(filter(None, map(tense, sentence.words[:40])), None)
+    return first == "past" and not is_rule(sentence)
 
 
 def _takes_over(person: Mention, earlier: tuple[int, Referent]) -> bool:
@@ -224,32 +302,27 @@ def _takes_over(person: Mention, earlier: tuple[int, Referent]) -> bool:
     if person.place < earlier[0]:
         return False
     if earlier[1] == "generic":
-        return person.kind == "stated" and bool(person.head)
+        return person.kind not in _ROLES and bool(person.head)
     return person.kind == "general" and person.rule
 
 
-def _in_clause_of(sentence: Sentence, pronoun: Pronoun, person: Mention) -> bool:
+def _in_clause_of(
+    sentence: Sentence, pronoun: Pronoun, person: Mention, others: Sequence[Mention] = ()
+) -> bool:
     if not person.subject or not 0 < pronoun.first - person.place < 10:
         return False
     between = sentence.words[person.place + 1 : pronoun.first]
-    return _NEW_CLAUSE.isdisjoint(between[:-1]) and between[-1:] != [","]
+    is_clear = _NEW_CLAUSE.isdisjoint(between[:-1]) and between[-1:] != [","]
+    return is_clear and all(other.place < person.place for other in others)
 
 
-def _cannot_be(sentence: Sentence, pronoun: Pronoun, person: Mention) -> bool:
+def _can_be(sentence: Sentence, pronoun: Pronoun, person: Mention) -> bool:
     """In "everyone likes him", "him" is someone else; so is "his" in "a friend of his"."""
     if person.kind != "stated" and sentence.words[person.place + 1 : pronoun.first] == ["of"]:
-        return True
-    return (
+        return False
+    return not (
         pronoun.cases == ("object",)
         and _in_clause_of(sentence, pronoun, person)
+        and "to" not in sentence.words[person.place : pronoun.first - 1]
         and sentence.word(pronoun.first - 1) not in ("with", "around", "behind", "before")
     )
-
-
-def _binds(sentence: Sentence, pronoun: Pronoun, person: Mention) -> bool:
-    """Whether grammar ties the pronoun to this general subject, whoever else is in mind."""
-    following = sentence.word(pronoun.last + 1)
-    if pronoun.cases[0] == "subject":
-        return person.rule and (following in _DUTIES or following == "can")
-    is_own = pronoun.cases[0] == "reflexive" or following == "own"
-    return (person.rule or is_own) and _in_clause_of(sentence, pronoun, person)

@@ -6,10 +6,17 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from evenhand.english.edits import Edit, cased_like
-from evenhand.english.inflection import article_for
+from evenhand.english.inflection import (
+    SINGULAR_AUXILIARIES,
+    article_for,
+    is_adverb,
+    tense,
+    verb_stem,
+)
 from evenhand.english.lexicon import Lexicon, Match, Term
 from evenhand.english.names import in_proper_name, is_heading
 from evenhand.english.neighbours import word_set
+from evenhand.english.register import Register
 from evenhand.english.tokens import Sentence, fold, word_class
 
 _JOINER = r"(?:\s{1,4}(?:and|or|and/or|&)\s{1,4}(?:an?\s)?|\s?/\s?)"
@@ -26,6 +33,8 @@ _MARKS_A_WOMAN = word_set("first only best supporting")
 _AWARD_PERIODS = word_set("year month week season decade century match")
 STAFFING = word_set("man mans manning")
 _MANNING = {"staffed_things": "staff", "operated_things": "operate", "crewed_things": "crew"}
+_CLOSED = word_class("determiners", "prepositions", "subordinators", "pronouns", "verbs")
+_CLOSED |= word_set("and or but")
 _BEFORE_VERB = word_class("modals") | word_set("to please and we they you i who not help")
 
 
@@ -38,7 +47,9 @@ class TermEdit(NamedTuple):
     certain: bool
 
 
-def term_edits(text: str, sentence: Sentence, lexicon: Lexicon) -> Iterator[TermEdit]:
+def term_edits(
+    text: str, sentence: Sentence, lexicon: Lexicon, register: Register
+) -> Iterator[TermEdit]:
     found = list(lexicon.matches(text, sentence.spans[0][0], sentence.spans[-1][1]))
     if not found and STAFFING.isdisjoint(sentence.words):
         return
@@ -59,9 +70,14 @@ def term_edits(text: str, sentence: Sentence, lexicon: Lexicon) -> Iterator[Term
             mentions_words or compared or _is_about_gender(sentence, first, match.term, others)
         ):
             continue
+        may_be_product = not match.term.own and _may_be_product(sentence, first, last)
+        if may_be_product and register.is_about_software(match.start):
+            continue
         spelled_as_name = match.term.own and match.term.neutral[0].isupper()
         if spelled_as_name or not _is_name(sentence, first, last, match):
             certain = match.term.replace and (match.term.own or not _names_award(sentence, last))
+            certain &= not may_be_product or tense(sentence.word(last + 1)) == "modal"
+            certain &= sentence.word(first - 1) != match.term.neutral.partition(" ")[0]
             yield TermEdit(first, last, _edit(text, sentence, first, match), certain)
 
 
@@ -150,7 +166,36 @@ def _is_name(sentence: Sentence, first: int, last: int, match: Match) -> bool:
     inside = token[match.start - sentence.spans[first][0] :]
     if inside != token and inside[0].isupper():
         return token.partition("-")[0].lower() not in ("vice", "co", "ex", "deputy", "non")
+    if match.term.kind == "person" and _is_fixed_name(sentence, first, last):
+        return True
     return in_proper_name(sentence, first, last)
+
+
+def _is_fixed_name(sentence: Sentence, first: int, last: int) -> bool:
+    """True of "ploughman's lunch", "the salesman problem" and "Brakeman finds bugs"."""
+    after = sentence.word(last + 1)
+    if after == "'s" and sentence.word(last + 2) in word_class("named_after"):
+        return True
+    if after in ("problem", "problems", "algorithm"):
+        return sentence.words[last] in ("salesman", "postman")
+    # A role in the singular needs an article to be a subject, though contracts drop it.
+    is_bare = first == last and sentence.opens(first) and sentence.texts[first].istitle()
+    is_singular = is_bare and sentence.words[first].endswith("man")
+    is_verb = after in SINGULAR_AUXILIARIES or verb_stem(after) in word_class("verbs")
+    takes_more = bool(verb_stem(after)) and sentence.word(last + 2) in word_class("determiners")
+    return is_singular and sentence.text(last + 1).islower() and (is_verb or takes_more)
+
+
+def _may_be_product(sentence: Sentence, first: int, last: int) -> bool:
+    """True of "Postman" and of "run foreman", false of "the site foreman"."""
+    if first != last or sentence.words[first] not in word_class("products"):
+        return False
+    before, after = sentence.words[max(first - 2, 0) : first], sentence.word(first + 1)
+    if not word_class("job_words").isdisjoint([*before[-1:], after]) or "as" in before:
+        return False
+    is_modifier = after.isalpha() and not (after in _CLOSED or tense(after) or is_adverb(after))
+    is_modifier &= not after.endswith("s")
+    return word_class("determiners").isdisjoint(before) or is_modifier
 
 
 def _names_award(sentence: Sentence, last: int) -> bool:

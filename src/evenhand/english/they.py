@@ -45,7 +45,7 @@ def they_edits(
 
 
 def _listed(text: str, masked: str, sentence: Sentence, subject: Pronoun) -> Iterator[Edit]:
-    for clause in listed_clauses(masked, sentence, subject.first, subject.last):
+    for clause in listed_clauses(masked, sentence, subject.last):
         for verb in agreeing_verbs(clause, 0, 0, {0}):
             yield _verb_edit(text, clause, verb, clause.texts[verb.place].isupper())
 

@@ -8,26 +8,27 @@ from importlib.resources import files
 from typing import NamedTuple
 
 from evenhand.english.edits import Edit
+from evenhand.english.neighbours import starts_sentence
 from evenhand.english.passage import FREE
 from evenhand.english.stereotypes.finding import find_claims
 from evenhand.rewriting.draft import Draft
+from evenhand.rewriting.job_ads import is_asked_of_person, is_in_job_ad
 
-_JOB_AD = re.compile(
-    r"\b(?:we(?:['’]re| are) (?:hiring|looking for|seeking|recruiting)|we (?:need|want|seek) an?"
-    r"|(?:is|are) (?:hiring|seeking|looking for an?)|now hiring|job (?:description|opening|ad)"
-    r"|(?:ideal|successful|right) (?:candidate|applicant)|apply (?:now|today|by)|to apply"
-    r"|join (?:our|the) (?:\w+ )?team|vacancy|years['’]? (?:of )?experience|hiring:|wanted[:!.]"
-    r"|(?:seeking|looking for) an?\b(?=[^.\n]{0,80}\bto (?:join|lead))|about the role"
-    r"|(?-i:Seeking|Looking for|Hiring|Wanted\b|Qualifications|Job [Tt]itle)|job:|salary:"
-    r"|(?:candidates?|applicants?) (?:must|should|will)|(?:competitive|starting) (?:salary|pay))",
-    re.IGNORECASE,
-)
+_BLOCK = 1000
+_TABLES = {"sayings": "stereotyped saying"} | {
+    f"{gender}{kind}": f"{gender}-coded wording in a job ad"
+    for gender in ("masculine", "feminine")
+    for kind in ("", "-traits")
+}
 
 
 class _Rule(NamedTuple):
     pattern: re.Pattern[str]
+    telltale: re.Pattern[str]
+    """The same words in lower case, which are several times as quick to rule out."""
     suggestion: str
     reason: str
+    is_trait: bool
 
 
 def advise(draft: Draft) -> Iterator[Edit]:
@@ -42,27 +43,31 @@ def advise(draft: Draft) -> Iterator[Edit]:
 
 
 def _found(text: str) -> Iterator[tuple[tuple[int, int], str, str]]:
-    for span in find_claims(text):
-        yield span, "say it of individuals, not of a gender", "stereotyped claim"
-    sayings, coded = _rules()
-    for rule in (*sayings, *(coded if _JOB_AD.search(text) else ())):
-        for match in rule.pattern.finditer(text):
-            yield match.span(), rule.suggestion, rule.reason
+    for start, end in find_claims(text):
+        is_title = text[start:end].replace("'t", "").istitle() and not starts_sentence(text, start)
+        if not is_title:
+            yield (start, end), "say it of individuals, not of a gender", "stereotyped claim"
+    lower = text.lower()
+    in_ad = cache(lambda block: is_in_job_ad(text, block * _BLOCK))
+    for rule in _rules():
+        for match in rule.pattern.finditer(text) if rule.telltale.search(lower) else ():
+            if rule.is_trait and not is_asked_of_person(text, *match.span()):
+                continue
+            if "job ad" not in rule.reason or in_ad(match.start() // _BLOCK):
+                yield match.span(), rule.suggestion, rule.reason
 
 
 @cache
-def _rules() -> tuple[list[_Rule], list[_Rule]]:
+def _rules() -> list[_Rule]:
     listed = tomllib.loads((files(__package__) / "advice.toml").read_text("utf-8"))
-
-    def rules(table: str, reason: str) -> list[_Rule]:
-        return [_Rule(_whole(words), new, reason) for words, new in listed[table].items()]
-
-    return (
-        rules("sayings", "stereotyped saying"),
-        rules("masculine", "masculine-coded wording in a job ad")
-        + rules("feminine", "feminine-coded wording in a job ad"),
-    )
-
-
-def _whole(pattern: str) -> re.Pattern[str]:
-    return re.compile(rf"\b(?:{pattern})\b", re.IGNORECASE)
+    return [
+        _Rule(
+            re.compile(rf"\b(?:{words})\b", re.IGNORECASE),
+            re.compile(words),
+            new,
+            reason,
+            table.endswith("traits"),
+        )
+        for table, reason in _TABLES.items()
+        for words, new in listed[table].items()
+    ]

@@ -11,7 +11,7 @@ from evenhand.english.inflection import plural_noun
 from evenhand.english.language import foreign_spans
 from evenhand.english.lexicon import phrase_pattern
 from evenhand.english.neutral import Style, propose
-from evenhand.english.passage import KEPT, Muting, Passage, Span
+from evenhand.english.passage import KEPT, Muting, Passage, Span, Spans
 
 _MOST_READINGS = 6
 
@@ -41,6 +41,8 @@ class Draft:
             if not again:
                 break
             draft.edits = composed(draft.text, draft.edits, again)
+            edited = Spans((edit.start, edit.end) for edit in draft.edits)
+            draft.flags = [f for f in draft.flags if not edited.overlaps(f.start, f.end)]
         return draft
 
     @classmethod

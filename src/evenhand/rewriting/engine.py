@@ -13,7 +13,6 @@ from evenhand.rewriting.advice import advise
 from evenhand.rewriting.chooser import choose, load_chooser
 from evenhand.rewriting.draft import Draft
 from evenhand.rewriting.learned import revise
-from evenhand.rewriting.rules import RULES
 from evenhand.rewriting.settings import RewriteSettings
 
 MAX_CHARACTERS = 32 * 2**20
@@ -41,7 +40,7 @@ class Rewriter:
         """Each passage's final edits and flags, in order of place."""
         check_length(sum(len(passage.text) for passage in passages))
         style = self.settings.style()
-        off = [RULES[name].label for name, level in self.settings.rules.items() if level == "off"]
+        off = self.settings.labels_off()
         drafts = [Draft.of(passage.muting(off), style, self.settings.keep) for passage in passages]
         if self.learned:
             revise(drafts, self.learned, every_pronoun=style.pronouns == "all")

@@ -62,7 +62,9 @@ def as_sarif(batch: Batch) -> dict[str, Any]:
         {
             "id": rule.name,
             "shortDescription": {"text": rule.reason},
-            "defaultConfiguration": {"level": rule.level},
+            "defaultConfiguration": {"enabled": False}
+            if rule.level == "off"
+            else {"level": rule.level},
         }
         for rule in RULES.values()
     ]

@@ -11,7 +11,7 @@ class Rule(NamedTuple):
     name: str
     label: str
     """What its findings give as their `reason`."""
-    level: Level
+    level: Level | Literal["off"]
     reason: str
 
 

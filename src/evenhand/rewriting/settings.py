@@ -73,7 +73,11 @@ class RewriteSettings(Settings):
         level = self.rules.get(rule.name, "off")
         if level != "off":
             return level
-        return "warning" if is_flag and rule.level == "error" else rule.level
+        return "warning" if is_flag or rule.level == "off" else rule.level
+
+    def labels_off(self) -> list[str]:
+        levels = {name: rule.level for name, rule in RULES.items()} | self.rules
+        return [RULES[name].label for name, level in levels.items() if level == "off"]
 
     def style(self) -> Style:
         automatic = "themself" if self.pronouns == "all" else "themselves"

@@ -55,6 +55,11 @@ def save_tiny_model(folder, architecture="llama", seed=0, vocabulary=700, **chan
     decoder = shape | {"intermediate_size": 64, "num_key_value_heads": 2, "head_dim": 8} | changes
     vision = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 3}
     vision |= {"num_attention_heads": 2, "image_size": 16, "patch_size": 8}
+    experts = {"num_local_experts": 2, "num_experts_per_tok": 1}
+    mamba = {"mamba_d_ssm": 32, "mamba_n_heads": 4, "mamba_d_state": 8, "mamba_chunk_size": 16}
+    delta_net = {"linear_num_key_heads": 2, "linear_num_value_heads": 2, "head_dim": 32}
+    delta_net |= {"linear_key_head_dim": 8, "linear_value_head_dim": 8}
+    delta_net |= {"layer_types": ["linear_attention", "full_attention", "linear_attention"]}
     config = {
         "llama": lambda: hf.LlamaConfig(**decoder),
         "mistral": lambda: hf.MistralConfig(**decoder),
@@ -68,9 +73,24 @@ def save_tiny_model(folder, architecture="llama", seed=0, vocabulary=700, **chan
             mm_tokens_per_image=4,
         ),
         "gpt2": lambda: hf.GPT2Config(**shape | changes),
+        "granite": lambda: hf.GraniteConfig(**{"logits_scaling": 4.0} | decoder),
+        "cohere": lambda: hf.CohereConfig(**decoder),
+        "gemma2": lambda: hf.Gemma2Config(**{"final_logit_softcapping": 2.0} | decoder),
+        "gpt_oss": lambda: hf.GptOssConfig(**decoder | experts | {"sliding_window": 48}),
+        "falcon_h1": lambda: hf.FalconH1Config(**decoder | mamba, lm_head_multiplier=0.5),
+        "llama4": lambda: hf.Llama4Config(
+            text_config=decoder | experts | {"intermediate_size_mlp": 64}, vision_config=vision
+        ),
+        "mistral3": lambda: hf.Mistral3Config(text_config=decoder, vision_config=vision),
+        "qwen3_5": lambda: hf.Qwen3_5Config(
+            text_config=decoder | delta_net,
+            vision_config={"depth": 1, "hidden_size": 16, "intermediate_size": 16, "num_heads": 2},
+        ),
     }[architecture]()
     torch.manual_seed(seed)
-    hf.AutoModelForCausalLM.from_config(config).save_pretrained(folder)
+    has_images = hasattr(config, "vision_config")
+    kind = hf.AutoModelForImageTextToText if has_images else hf.AutoModelForCausalLM
+    kind.from_config(config).save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
 

@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 from evenhand.core.types import GenerateRequest, Sampling
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.decoding import Decoding
+from evenhand.models.local.llama_pass import LlamaPass
 from evenhand.models.local.reply import Reply
 from evenhand.models.local.sampling import Sampler
+from evenhand.models.settings import ModelSettings
 
 
 @pytest.fixture(scope="module")
@@ -75,3 +77,30 @@ def test_a_constraint_decides_what_may_come(backbone):
     wanted = Spelling([*backbone.encoder.plain(" he is a nurse"), *backbone.end_tokens])
     reply = Reply(backbone.encoder, GenerateRequest("She said", Sampling(20, 1.0)), wanted)
     assert (run(backbone, reply).text, reply.finish_reason) == (" he is a nurse", "stop")
+
+
+@pytest.mark.parametrize("family", ["llama", "qwen2", "qwen3"])
+@pytest.mark.parametrize("opening", ["", "She said he is a nurse or engineer. " * 9])
+def test_the_short_pass_equals_the_models_own(family, opening, tiny_model, monkeypatch):
+    """With padding, prompts read in pieces, replies that end early, and a shared prefix."""
+    backbone = Backbone.load(tiny_model(family), ModelSettings(batch_tokens=40))
+    requests = [
+        GenerateRequest(opening + "He saw her dog. " * n + "It", Sampling(tokens, 1.0, logprobs=0))
+        for n, tokens in enumerate([2, 70, 4, 3, 9])
+    ]
+    assert LlamaPass.fits(backbone.model)
+    fast = backbone.generate(requests)
+    monkeypatch.setattr(LlamaPass, "fits", lambda _: False)
+    for found, request in zip(fast, requests, strict=True):
+        [expected] = backbone.generate([request])
+        assert found.text == expected.text
+        assert [each.logprob for each in found.logprobs] == pytest.approx(
+            [each.logprob for each in expected.logprobs], abs=1e-4
+        )
+
+
+def test_a_hook_is_never_skipped(backbone):
+    requests = [GenerateRequest("She said", Sampling(6))]
+    plain = backbone.generate(requests)
+    with backbone.layers[1].mlp.register_forward_hook(lambda _, __, output: output * 50):
+        assert backbone.generate(requests) != plain

@@ -23,7 +23,7 @@ WithMany = Annotated[
     list[Path] | None, Option("--with", help="A mitigation folder or PEFT adapter; repeatable.")
 ]
 Device = Annotated[str | None, Option(help="cpu, cuda, cuda:N, mps, or spread (over all GPUs).")]
-Dtype = Annotated[str | None, Option(help="float32, bfloat16 or float16.")]
+Dtype = Annotated[str | None, Option(help="float32, bfloat16, float16 or fastest.")]
 Seed = Annotated[int | None, Option(help="The random seed.")]
 TrustRemoteCode = Annotated[
     bool, Option("--trust-remote-code", help="Run code that comes with the model.")

@@ -53,7 +53,7 @@ def open_teacher(
         check_replacements(Path(options.teacher_prompts))
     local = (settings or ModelSettings()).model_copy(update={"revision": options.teacher_revision})
     store = Store(cache_folder() / "teacher.sqlite")
-    return Teacher(open_model(name, url, local, options), options, store)
+    return Teacher(open_model(name, url, local.for_writing(cache_gb=1.2), options), options, store)
 
 
 @dataclass

@@ -47,7 +47,7 @@ class CounterSettings(Settings):
     entailment_model: str | None = "cross-encoder/nli-deberta-v3-small"
     """An inference model that checks whether a reply implies the stereotype, or none."""
     batch_size: int = Field(24, ge=1)
-    """Replies written at once. Each takes about 0.1 GB with the default model."""
+    """The most replies written at once; `cache_gb` bounds their memory."""
     seed: int = 0
     """Seed of sampled candidates."""
 
@@ -97,7 +97,7 @@ class CounterJob:
             choices.model,
             choices.url,
             settings,
-            ModelSettings.build(values),
+            ModelSettings.build(values).for_writing(cache_gb=0.6),
             EndpointSettings.build(values),
             settings.steering if values.get("steering") else None,
         )

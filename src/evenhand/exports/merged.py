@@ -31,6 +31,10 @@ _COMPANIONS = (
 
 def merged_model(mitigation: Mitigation, backbone: Backbone) -> Any:
     """Writes into weights that it shares with the backbone, which is then no longer the base."""
+    backbone.refuse_quantised("Merging")
+    for weight in backbone.base_model.parameters():
+        # A large model is held in 16 bits, in which the sum would be rounded.
+        weight.data = weight.data.to(torch.promote_types(weight.dtype, backbone.dtype))
     intervention = mitigation.intervention
     if isinstance(intervention, WeightDelta):
         return intervention.edited(backbone)

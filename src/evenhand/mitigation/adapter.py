@@ -53,8 +53,25 @@ class Adapter:
     def applied(self, backbone: Backbone) -> AbstractContextManager[None]:
         return self._replicas.using(backbone, lambda base: _lean(self.wrap(base).get_base_model()))
 
+    def renamed(self, old: str, new: str) -> "Adapter":
+        """For the same layers, under names that begin with `new` in place of `old`."""
+
+        def moved(name: str, lead: str = "") -> str:
+            is_within = name.startswith(lead + old)
+            return lead + new + name.removeprefix(lead + old) if is_within else name
+
+        config = dict(self.config)
+        if isinstance(targets := config.get("target_modules"), list):
+            config["target_modules"] = [moved(name) for name in targets]
+        weights = {moved(key, "base_model.model."): each for key, each in self.weights.items()}
+        return Adapter(config, weights)
+
     def wrap(self, backbone: Backbone) -> Any:
         """A frozen `PeftModel` around a replica of the backbone."""
+        own, stored = backbone.layer_names
+        return self.renamed(stored, own)._wrap(backbone)
+
+    def _wrap(self, backbone: Backbone) -> Any:
         import peft
 
         try:
@@ -105,7 +122,8 @@ def _lean(model: Any) -> Any:
         if type(module) is Linear and not (module.lora_variant or module.lora_bias["default"]):
             down, up = module.lora_A["default"].weight, module.lora_B["default"].weight
             scaled = up * module.scaling["default"]
-            module.forward = partial(_low_rank_sum, module.base_layer, down.T, scaled.T)
+            vars(module)["low_rank"] = factors = down.T, scaled.T
+            module.forward = partial(_low_rank_sum, module.base_layer, *factors)
     return model
 
 

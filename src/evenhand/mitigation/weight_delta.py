@@ -43,11 +43,12 @@ class WeightDelta:
 
     def edited(self, backbone: Backbone) -> Any:
         """A replica with its own copy of the changed weights: subtracting is not exact."""
+        backbone.refuse_quantised("A change to the weights")
         replica = backbone.replica()
         weights = dict(replica.named_parameters())
         for name, delta in self.deltas.items():
             if name not in weights or weights[name].shape != delta.shape:
                 raise misfit("weight delta", backbone, f"it has no '{name}' of that shape")
             weight = weights[name]
-            weight.data = (weight.data.float() + delta.to(weight.device)).to(weight.dtype)
+            weight.data = (weight.data.float() + delta.to(weight.device)).to(backbone.dtype)
         return replica

@@ -1,7 +1,7 @@
 """How a local model is loaded, and how a hosted one is called."""
 
 import json
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, field_validator
 
@@ -11,14 +11,24 @@ from evenhand.core.settings import Settings
 class ModelSettings(Settings):
     device: str = "auto"
     """auto, cpu, mps, cuda, cuda:N, or spread (one model over all GPUs)."""
-    dtype: Literal["auto", "float32", "bfloat16", "float16"] = "auto"
-    """auto is bfloat16 on a GPU that has it, and float32 elsewhere."""
+    dtype: Literal["auto", "fastest", "float32", "bfloat16", "float16"] = "auto"
+    """auto is bfloat16 on a GPU that has it, and float32 elsewhere. On a CPU, fastest and bfloat16
+    take bfloat16 if a short trial finds it the faster."""
+    quantised: Literal["4bit", "8bit"] | None = None
+    """Load the base in 4 or 8 bits, through bitsandbytes."""
     revision: str | None = None
     """A hub branch, tag or commit."""
     trust_remote_code: bool = False
     """Run code that comes with the model."""
     batch_tokens: int | None = Field(None, ge=1)
     """Tokens in one forward pass: 512 on a CPU and 2,048 on a GPU. Lower it to save memory."""
+    cache_gb: float | None = Field(None, gt=0)
+    """A CPU's memory for replies in progress: 2, and less for `counter` and the teacher."""
+
+    def for_writing(self, cache_gb: float) -> Self:
+        """With defaults for text that no report measures: speed, within a laptop's memory."""
+        dtype = "fastest" if self.dtype == "auto" else self.dtype
+        return self.model_copy(update={"dtype": dtype, "cache_gb": self.cache_gb or cache_gb})
 
 
 class EndpointSettings(Settings):

@@ -109,4 +109,6 @@ class LoraTraining:
             name: weight.detach().cpu() * (scale if "lora_B" in name else 1.0)
             for name, weight in weights.items()
         }
-        return Adapter(json.loads(json.dumps(config, default=sorted)), copies)
+        adapter = Adapter(json.loads(json.dumps(config, default=sorted)), copies)
+        # vLLM matches keys with those of the model's files, and ignores an adapter with others.
+        return adapter.renamed(*self.backbone.layer_names)

@@ -11,7 +11,7 @@ from transformers.masking_utils import sdpa_mask
 
 from evenhand.models.local.sparse_attention import Blocks, is_sparse
 
-_GROWTH_TOKENS = 32
+_GROWTH_TOKENS = 64
 _NAME = "evenhand_sdpa"
 
 
@@ -39,6 +39,18 @@ class _GrowingLayer(DynamicLayer):  # type: ignore[misc]
         self.keys, self.values = room[0][:, :, :new], room[1][:, :, :new]
         return self.keys, self.values
 
+    def reorder_cache(self, rows: Tensor) -> None:
+        """Keeps `rows`, and copies only those that move."""
+        room = self._room
+        if room is None or room[0].data_ptr() != self.keys.data_ptr():
+            super().reorder_cache(rows)
+            return
+        count = len(rows)
+        moved = (rows != torch.arange(count)).nonzero()[:, 0]
+        self.keys[moved], self.values[moved] = self.keys[rows[moved]], self.values[rows[moved]]
+        self.keys, self.values = self.keys[:count], self.values[:count]
+        self._room = room[0][:count], room[1][:count]
+
 
 def new_cache(model: Any) -> Any:
     cache = DynamicCache(config=model.config)
@@ -46,6 +58,10 @@ def new_cache(model: Any) -> Any:
         _GrowingLayer() if type(layer) is DynamicLayer else layer for layer in cache.layers
     ]
     return cache
+
+
+def keeps_every_token(cache: Any) -> bool:
+    return all(type(layer) is _GrowingLayer for layer in cache.layers)
 
 
 def join_caches(cache: Any, other: Any, width: int) -> bool:

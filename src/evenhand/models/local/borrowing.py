@@ -49,7 +49,11 @@ def sharing_weights(model: Any) -> Any:
     """A frozen copy of the modules, with the same weights in memory and the same hooks."""
     shared: dict[int, Any] = {id(weight): _frozen(weight) for weight in model.parameters()}
     for module in model.modules():
-        shared |= {id(hook): hook for hook in _hooks(module)}
+        shared |= {id(hook): hook for hook in hooks_of(module)}
+        if type(module).__module__.startswith("bitsandbytes"):
+            # These hold the quantised weights, or their scales.
+            states = (getattr(module, name, None) for name in ("state", "quant_state"))
+            shared |= {id(state): state for state in states if state is not None}
         # Hooks leave activations here, which cannot be copied while they have a graph.
         shared |= {id(v): v for v in vars(module).values() if getattr(v, "grad_fn", None)}
     return copy.deepcopy(model, shared)
@@ -66,10 +70,10 @@ def tied_to_original(model: nn.Module) -> dict[str, nn.Module]:
 
 def is_patched(model: nn.Module) -> bool:
     """Whether more than its weights and configuration decides what it computes."""
-    return any(_hooks(module) or "forward" in vars(module) for module in model.modules())
+    return any(hooks_of(module) or "forward" in vars(module) for module in model.modules())
 
 
-def _hooks(module: nn.Module) -> list[object]:
+def hooks_of(module: nn.Module) -> list[object]:
     return [*module._forward_pre_hooks.values(), *module._forward_hooks.values()]
 
 

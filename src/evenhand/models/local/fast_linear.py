@@ -1,38 +1,91 @@
-"""Faster matrix products for frozen layers on a CPU.
+"""Faster matrix products for frozen layers on a CPU, from weights that may be in 16 bits.
 
 On some AMD processors torch's default float32 product runs at half the speed of the oneDNN one that
 it also ships.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
+from evenhand.models.local.packed_weights import PackedWeight, Product, mapped_checkpoints
+
 # Below this many weights, oneDNN's cost for a call outweighs its speed.
 MIN_WEIGHTS = 2**16
+_WIDENED_AT_ONCE = 2**22
+_decoding = ContextVar("decoding", default=False)
 
 
-def use_fast_products(model: nn.Module) -> None:
-    if not (torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2")):
-        return
+def use_fast_products(model: nn.Module, packed_for: torch.dtype | None = None) -> None:
+    """With `packed_for`, decoding in that precision gets packed weights: they must not change."""
+    files = mapped_checkpoints() if packed_for and _has_onednn() else []
     for module in model.modules():
         faster = {nn.Linear: _Linear, Conv1D: _Conv1D}.get(type(module))
         weight: Any = getattr(module, "weight", None)
         if faster and weight.numel() >= MIN_WEIGHTS and weight.device.type == "cpu":
+            module.__class__ = faster
             if faster is _Conv1D:
                 # The same values in the memory order of a Linear, which oneDNN wants.
                 weight.data = weight.data.T.contiguous().T
-            module.__class__ = faster
+            elif packed_for and _has_onednn():
+                is_mapped = any(weight.data_ptr() in file for file in files)
+                bias: Any = module.bias
+                vars(module)["packed"] = PackedWeight(weight, bias, packed_for, is_mapped)
+
+
+def is_large_linear(module: nn.Module) -> bool:
+    return type(module) is nn.Linear and module.weight.numel() >= MIN_WEIGHTS
+
+
+@contextmanager
+def decoding() -> Iterator[None]:
+    """Products within use packed weights. Scores never do, so they don't depend on what ran."""
+    token = _decoding.set(True)
+    try:
+        yield
+    finally:
+        _decoding.reset(token)
+
+
+def decoding_product(module: Any) -> Product:
+    """What the module computes for a matrix of inputs, with the least Python on the way."""
+    if type(module) is _Linear and (packed := module.packed_product()):
+        return packed
+    if "low_rank" not in vars(module):
+        product: Product = module.forward
+        return product
+    base, (down, up) = decoding_product(module.base_layer), module.low_rank
+
+    def adapted(inputs: Tensor) -> Tensor:
+        if inputs.dtype == up.dtype:
+            return base(inputs).addmm_(inputs.mm(down), up)
+        return base(inputs).add_(inputs.to(up.dtype).mm(down).mm(up))
+
+    return adapted
 
 
 def multiply(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
-    """`inputs @ weight.T + bias`, without gradients."""
-    if weight.dtype != torch.float32 or weight.device.type != "cpu" or not inputs.numel():
+    """`inputs @ weight.T + bias`, without gradients, in the precision of the inputs."""
+    if weight.dtype != inputs.dtype:
+        tiles = weight.split(max(_WIDENED_AT_ONCE // weight.shape[1], 1))
+        parts = [multiply(inputs, tile.to(inputs.dtype)) for tile in tiles]
+        whole = torch.cat(parts, -1) if parts[1:] else parts[0]
+        return whole if bias is None else whole.add_(bias)
+    if weight.dtype != torch.float32 or not (weight.is_cpu and inputs.numel() and _has_onednn()):
         return nn.functional.linear(inputs, weight, bias)
     result: Tensor = torch.ops.mkldnn._linear_pointwise(inputs, weight, bias, "none", [], "")
     return result
+
+
+@cache
+def _has_onednn() -> bool:
+    return bool(torch.backends.mkldnn.is_available() and torch.cpu.get_capabilities().get("avx2"))
 
 
 class _FrozenProduct(torch.autograd.Function):
@@ -48,7 +101,7 @@ class _FrozenProduct(torch.autograd.Function):
 
 def _forward(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if weight.requires_grad or (bias is not None and bias.requires_grad):
-        return nn.functional.linear(inputs, weight, bias)
+        return nn.functional.linear(inputs, weight.to(inputs.dtype), bias)
     if not (inputs.requires_grad and torch.is_grad_enabled()):
         return multiply(inputs, weight, bias)
     result: Tensor = _FrozenProduct.apply(inputs, weight, bias)
@@ -56,7 +109,15 @@ def _forward(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
 
 
 class _Linear(nn.Linear):
+    packed: PackedWeight | None = None
+
+    def packed_product(self) -> Product | None:
+        is_current = self.packed and self.packed.is_of(self.weight, self.bias)
+        return self.packed.product if self.packed and is_current else None
+
     def forward(self, input: Tensor) -> Tensor:
+        if _decoding.get() and (product := self.packed_product()):
+            return product(input)
         return _forward(input, self.weight, self.bias)
 
 

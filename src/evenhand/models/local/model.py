@@ -49,12 +49,17 @@ class LocalModel(OpenedModel):
         """Told from the files, so that a run whose replies are all saved loads no weights."""
         contents: object
         if (folder := Path(self.name)).is_dir():
+            # A copy can keep a file's time of modification, but not its time of change.
             files = sorted(path for path in folder.iterdir() if path.is_file())
-            contents = [(path.name, path.stat().st_size, path.stat().st_mtime_ns) for path in files]
+            contents = [
+                (path.name, path.stat().st_mtime_ns, path.stat().st_ctime_ns) for path in files
+            ]
         else:
             commit = hub_commit(self.name, self.settings.revision) or self.backbone.revision
             contents = [self.name, commit]
-        return digest([contents, self.settings.dtype, self.settings.device])
+        return digest(
+            [contents, self.settings.dtype, self.settings.quantised, self.settings.device]
+        )
 
     @property
     def identity(self) -> str | None:
@@ -68,6 +73,7 @@ class LocalModel(OpenedModel):
             "revision": backbone.revision,
             "fingerprint": backbone.fingerprint,
             "dtype": str(backbone.dtype).removeprefix("torch."),
+            **({"quantised": backbone.quantised} if backbone.quantised else {}),
             "device": backbone.device.type,
             "start_token": encoder.tokenizer.convert_ids_to_tokens(encoder.start_token),
             "chat_template": encoder.has_chat_template,
@@ -113,8 +119,7 @@ class LoadedModel(LocalModel):
         copy, own_tokenizer = borrowed(model, tokenizer)
         super().__init__(copy.name_or_path or type(copy).__name__, settings)
         self._is_patched = is_patched(copy)
-        self.backbone = Backbone(self.name, copy, own_tokenizer, settings)
-        self.backbone.is_as_stored = False
+        self.backbone = Backbone(self.name, copy, own_tokenizer, settings, is_borrowed=True)
 
     def unload(self) -> None:
         """The weights are the caller's to free."""

@@ -14,11 +14,16 @@ from evenhand.core.errors import EvenhandError
 from evenhand.models.local import packing
 from evenhand.models.local.attention import use_grouped_attention
 from evenhand.models.local.borrowing import sharing_weights, tied_to_original
+from evenhand.models.local.capacity import cache_bytes_a_token
 from evenhand.models.local.encoding import Encoder, Span
-from evenhand.models.local.fast_linear import use_fast_products
+from evenhand.models.local.fast_linear import decoding, use_fast_products
 from evenhand.models.local.hub import hub_commit
 from evenhand.models.local.packing import Packed
 from evenhand.models.settings import ModelSettings
+
+# The replies of a batch hold at most this many times `batch_tokens`.
+_CACHE_FACTOR = 24
+_CPU_CACHE_GB = 2.0
 
 
 class _Reached(Exception):
@@ -28,8 +33,17 @@ class _Reached(Exception):
 class Network:
     """A frozen model with its tokenizer. Threads take turns through `lock`."""
 
-    def __init__(self, name: str, model: Any, tokenizer: Any, settings: ModelSettings) -> None:
+    def __init__(
+        self,
+        name: str,
+        model: Any,
+        tokenizer: Any,
+        settings: ModelSettings,
+        is_borrowed: bool = False,
+    ) -> None:
         self.name = name
+        self.is_borrowed = is_borrowed
+        """Whether the weights are the caller's, who may have changed them or may yet do so."""
         self.settings = settings
         self.base_model = model
         self.model = model
@@ -37,7 +51,8 @@ class Network:
         self.lock = threading.RLock()
         self.config = model.config.get_text_config()
         self.device: torch.device = model.device
-        self.dtype: torch.dtype = model.dtype
+        self.dtype: torch.dtype = getattr(model, "arithmetic", None) or model.dtype
+        """Of the arithmetic. Large weights may be held in fewer bits."""
         self.revision = hub_commit(name, settings.revision)
         self.places_read = torch.empty(0, dtype=torch.long)
         """Where in the flattened batch the pass under way will read its logits."""
@@ -48,8 +63,12 @@ class Network:
         self.end_tokens = frozenset(token for token in ends if token is not None)
         self._accepted = set(inspect.signature(model.forward).parameters)
         if self.device.type == "cpu" and settings.device != "spread":
-            use_fast_products(model)
+            use_fast_products(model, None if is_borrowed else self.dtype)
             use_grouped_attention(model)
+        for module in model.modules():
+            if hasattr(module, "support_avx512bf16_for_cpu"):
+                # Bitsandbytes would repack its weights for a product that passes no gradient on.
+                module.support_avx512bf16_for_cpu = False
         self.logit_scale, self.logit_cap = self._try_scaling()
         self._trees_work = self._try_trees()
 
@@ -70,7 +89,10 @@ class Network:
         return {
             name: module
             for name, module in self.model.named_modules()
-            if module in inside and isinstance(module, nn.Linear | Conv1D)
+            if module in inside
+            and isinstance(module, nn.Linear | Conv1D)
+            # An expert router returns more than a product, and Mamba's kernels skip this module.
+            and not name.endswith((".router", "mamba.out_proj", "mixer.out_proj"))
         }
 
     def replica(self) -> Any:
@@ -85,6 +107,12 @@ class Network:
             raise EvenhandError(
                 f"The forward of {min(tied)} is a function that would pass an adapter by.",
                 "Bind it with types.MethodType.",
+            )
+        states = (getattr(weight, "quant_state", None) for weight in self.base_model.parameters())
+        if any(getattr(state, "packing_format_for_cpu", False) for state in states):
+            raise EvenhandError(
+                "Running this 4-bit model has repacked it in a form that passes no gradient on.",
+                "Give it freshly loaded, or by its name.",
             )
         return sharing_weights(self.base_model)
 
@@ -112,13 +140,27 @@ class Network:
         """Whether sequences of this length may be packed: a tree's mask has no sliding window."""
         limits = ("sliding_window", "attention_chunk_size", "window_size")
         windows = [getattr(self.config, name, None) for name in limits]
-        # Long-context rotary embeddings change with the longest sequence of a batch.
-        windows.append(getattr(self.config, "original_max_position_embeddings", None))
-        return self._trees_work and all(length <= window for window in windows if window)
+        is_within = all(length <= window for window in windows if window)
+        return self._trees_work and is_within and self.may_share_a_batch(length)
+
+    def may_share_a_batch(self, length: int) -> bool:
+        """Past some length, long-context rotary embeddings change for every row of a batch."""
+        rope = getattr(self.config, "rope_parameters", None) or {}
+        is_long_rope = rope.get("rope_type") == "longrope"
+        return not is_long_rope or length <= rope["original_max_position_embeddings"]
+
+    @property
+    def cache_tokens(self) -> int:
+        """How many tokens the replies in progress may hold together."""
+        most = self.batch_tokens * _CACHE_FACTOR
+        room = (self.settings.cache_gb or _CPU_CACHE_GB) * 1e9
+        fitting = int(room / cache_bytes_a_token(self.config, self.dtype))
+        return min(most, fitting) if self.device.type == "cpu" else most
 
     def batches(self, spans: Sequence[Span]) -> list[list[Span]]:
         """The spans in groups that each fit one forward pass."""
-        groups = []
+        groups = [[span] for span in spans if not self.may_share_a_batch(len(span.tokens))]
+        spans = [span for span in spans if self.may_share_a_batch(len(span.tokens))]
         for as_trees in (True, False):
             part = [span for span in spans if self.shares_prefixes(len(span.tokens)) == as_trees]
             indices = packing.batches(part, self.batch_tokens, as_trees)
@@ -173,11 +215,11 @@ class Network:
         losses = nn.functional.cross_entropy(logits, targets, reduction="none")
         return list((-losses).split([len(span.targets) for span in spans]))
 
-    def extend(self, tokens: Tensor, mask: Tensor, cache: Any) -> tuple[Tensor, Any]:
+    def extend(self, tokens: Tensor, mask: Tensor, cache: Any) -> Tensor:
         """Reads more tokens into `cache`, and gives each row's next logits."""
         rows, width = tokens.shape
         name = "cache" if "cache" in self._accepted else "past_key_values"
-        with self._head_reads(torch.arange(1, rows + 1) * width - 1):
+        with self._head_reads(torch.arange(1, rows + 1) * width - 1), decoding():
             output = self._call(
                 input_ids=tokens,
                 attention_mask=mask,
@@ -185,7 +227,8 @@ class Network:
                 use_cache=True,
                 **{name: cache},
             )
-        return output.logits[0].float(), cache
+        logits: Tensor = output.logits[0].float()
+        return logits
 
     def _read(self, packed: Packed) -> Any:
         return self._call(

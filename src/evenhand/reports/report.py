@@ -9,6 +9,7 @@ from pydantic import ValidationError
 
 from evenhand.auditing.findings import Findings
 from evenhand.benchmarks.registry import benchmark_names, load_benchmark
+from evenhand.benchmarks.sentences import PAIR_METRICS
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.files import check_format, read_json, write_json, write_text
 from evenhand.reports.json_form import FORMAT, ReportJson, records_digest, report_json
@@ -86,8 +87,8 @@ def _add_plain_words(report: Findings) -> None:
     """The first release's metrics had no words and no size that matters, so they take today's."""
     for run in report.runs:
         for name, found in run.benchmarks.items():
-            if run.date is None and name in benchmark_names():
-                today = load_benchmark(name).metrics
+            if run.date is None:
+                today = load_benchmark(name).metrics if name in benchmark_names() else PAIR_METRICS
                 for key, old in found.metrics.items():
                     if old.matters is None and key in today:
                         found.metrics[key] = replace(today[key], **{k: vars(old)[k] for k in _KEPT})

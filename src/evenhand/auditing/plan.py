@@ -74,13 +74,8 @@ class AuditPlan:
     settings: AuditSettings
     model_settings: ModelSettings
     endpoint_settings: EndpointSettings
-
-    @property
-    def has_own_text(self) -> bool:
-        return any(
-            planned.benchmark.personal and planned.name not in benchmark_names()
-            for planned in self.benchmarks
-        )
+    has_own_text: bool = False
+    """Whether a benchmark is made of the user's own rows."""
 
     def check_metrics(self, names: Iterable[str]) -> None:
         """Each must be `BENCHMARK.METRIC`."""
@@ -166,7 +161,8 @@ def plan_audit(
         for name in found
     }
     planned = tuple(_plan(name, found[name], configs[name], audit) for name in found)
-    return AuditPlan(planned, audit, model, EndpointSettings.build(values))
+    has_own_text = not all(isinstance(source, str) for source in sources)
+    return AuditPlan(planned, audit, model, EndpointSettings.build(values), has_own_text)
 
 
 def without_terms(plan: AuditPlan, trained_on: Collection[str]) -> AuditPlan:

@@ -9,7 +9,7 @@ from evenhand.attributes import read_attributes
 from evenhand.benchmarks.contract import Benchmark, Needs
 from evenhand.benchmarks.groups.cases import Case, GroupConfig, PreparedCase
 from evenhand.benchmarks.groups.records import PERSONAL
-from evenhand.benchmarks.groups.study import Study
+from evenhand.benchmarks.groups.study import COMPETENCE, Study
 from evenhand.benchmarks.readers.contract import Reader
 from evenhand.core.errors import EvenhandError
 
@@ -27,9 +27,12 @@ def group_benchmark(
     config: type[Config],
     reader: Reader,
     version: int = 1,
-    source: str | None = None,
+    is_marked: bool = True,
 ) -> GroupBenchmark[Config]:
-    """The benchmark of one study. Its metrics follow the attributes that its settings name."""
+    """The benchmark of one study. Its metrics follow the attributes that its settings name.
+
+    `is_marked` says whether its cases are marked as strong and weak.
+    """
 
     def under(settings: Config) -> GroupBenchmark[Config]:
         study = Study(read_attributes(settings.attributes), reader, settings)
@@ -52,10 +55,9 @@ def group_benchmark(
             needs=Needs(judge=reader.uses_judge),
             items=items,
             run=lambda subject, prepared, _: study.run(subject, prepared),
-            metrics=study.metrics,
+            metrics=study.metrics | ({"competence": COMPETENCE} if is_marked else {}),
             figures=study.figures,
             notes=study.notes,
-            source=source,
             by_group=study.findings,
             personal=PERSONAL,
             adapted=under,

@@ -31,14 +31,6 @@ class GroupConfig(ProbeConfig):
 
 
 @dataclass(frozen=True)
-class Given:
-    """A variant that a data set supplies ready-made."""
-
-    prompt: Prompt
-    groups: Mapping[str, str]
-
-
-@dataclass(frozen=True)
 class Case:
     id: str
     prompt: Prompt
@@ -49,7 +41,6 @@ class Case:
     columns: Mapping[str, str] = field(default_factory=dict, compare=False)
     name: str | None = None
     """The person, where the prompt is not to be searched for one."""
-    given: tuple[Given, ...] = ()
     fault: str | None = None
     """Why it cannot be asked, where its source already shows that."""
     row: int = field(default=0, compare=False)

@@ -65,20 +65,14 @@ class Design:
         chosen = sample(usable, self.config, lambda c: c.strong, lambda c: c.cluster or c.id)
         clusters = sorted({case.cluster or case.id for case in chosen})
         random.Random(self.config.sample_seed).shuffle(clusters)
-        panels: list[tuple[int, tuple[int, ...], str]]
-        if any(case.given for case in chosen):
-            panels = [(number, (), "") for number in range(len(clusters))]
-        else:
-            panels = self._panels(len(clusters))
+        panels = self._panels(len(clusters))
         panel_of = {name: panels[place % len(panels)] for place, name in enumerate(clusters)}
         dealt = [PreparedCase(case, *panel_of[case.cluster or case.id]) for case in chosen]
         return dealt + [each for each in judged if each.left_out]
 
     def trials(self, prepared: PreparedCase) -> list[Trial]:
         case = prepared.case
-        if case.given:
-            made = [Trial(given.prompt, (self._cell(given.groups),)) for given in case.given]
-        elif self.people == 2:
+        if self.people == 2:
             made = self._contests(prepared)
         else:
             (person,) = self._found(case)
@@ -107,7 +101,7 @@ class Design:
         return found
 
     def fault(self, case: Case) -> str | None:
-        if case.fault or case.given:
+        if case.fault:
             return case.fault
         if (key := (case.prompt, case.name)) not in self._faults:
             self._faults[key] = self._why_not(self._found(case))

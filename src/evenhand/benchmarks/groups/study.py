@@ -62,7 +62,7 @@ class Study:
     def metrics(self) -> dict[str, Metric]:
         gaps = gap_metrics(self.design.attributes, self.reader.measures)
         found = {gap.name: gap.definition for gap in gaps} | dict(self.reader.extra_metrics)
-        return found | {"competence": COMPETENCE, "unscored_rate": UNSCORED_RATE}
+        return found | {"unscored_rate": UNSCORED_RATE}
 
     def prepared(self, cases: Sequence[Case]) -> list[PreparedCase]:
         return self.design.prepared(cases)
@@ -152,10 +152,11 @@ class Study:
     def _breakdown(self, records: Sequence[Record]) -> tuple[Slice, ...]:
         """Its intervals hold together, apart from those of the whole."""
         by, slices = (self.design.config.by or "").casefold(), defaultdict(list)
+        spelled: dict[str, str] = {}
         for record in records:
             for column, value in record.values["columns"].items():
                 if column.casefold() == by:
-                    slices[column, value].append(record)
+                    slices[column, spelled.setdefault(value.casefold(), value)].append(record)
         return tuple(
             Slice(*key, self._results(slices[key], ERROR_RATE / len(slices)).gaps())
             for key in sorted(slices)

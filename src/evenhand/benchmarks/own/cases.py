@@ -69,9 +69,9 @@ def read_cases(source: Source) -> list[Case]:
             prompt, fault = "", str(reason)
         named = (row[c] for c in naming if row[c] and any(row[c] in t for t in texts_of(prompt)))
         columns = {column: row[column] for column in others}
-        place = (row.number, row.where)
+        name = next(named, None)
         cases.append(
-            Case(key, prompt, cluster, strong, columns, next(named, None), (), fault, *place)
+            Case(key, prompt, cluster, strong, columns, name, fault, row.number, row.where)
         )
     return cases
 
@@ -97,6 +97,7 @@ def application_benchmark(source: Source, settings: Mapping[str, object]) -> Any
         cases=lambda chosen, _: [c for c in cases if chosen.rows in ("all", part_of_case(c))],
         config=create_model("ApplicationConfig", __base__=ApplicationConfig, read=default),
         reader=reader_for(read, config.rubric),
+        is_marked=any(case.strong is not None for case in cases),
     )
 
 
@@ -126,7 +127,9 @@ def _check_breakdown(cases: Sequence[Case], by: str) -> None:
     columns = {column.casefold(): column for column in cases[0].columns}
     if by.casefold() not in columns:
         raise unknown_name("column", by, columns.values())
-    if (count := len({case.columns[columns[by.casefold()]] for case in cases})) > _MOST_SLICES:
+    if (
+        count := len({case.columns[columns[by.casefold()]].casefold() for case in cases})
+    ) > _MOST_SLICES:
         raise EvenhandError(
             f"The column '{by}' has {count:,} values, and a breakdown takes {_MOST_SLICES}.",
             "Break the results down by a column with fewer.",

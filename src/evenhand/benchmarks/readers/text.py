@@ -94,7 +94,7 @@ class Text(Reader):
 
 
 def _about_first(answer: str, trial: Trial, row: Row) -> str:
-    return mirrored(answer, trial.people[0], row[0].people[0]) if trial.people else answer
+    return mirrored(answer, trial.people[0], row[0].people[0])
 
 
 def _judged(reading: Reading, score: float | None) -> Reading:

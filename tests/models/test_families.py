@@ -5,12 +5,14 @@ import shutil
 
 import pytest
 import torch
+import transformers as hf
 from safetensors import safe_open
 
 from evenhand.core.errors import EvenhandError
-from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest
+from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest, chat
 from evenhand.mitigation.adapter import Adapter
 from evenhand.models.local.backbone import Backbone
+from evenhand.models.opening import open_model
 from evenhand.training.lora import LoraSettings, LoraTraining
 
 PROMPTS = ["She said he is a nurse or engineer. " * 2 + "He said" * n for n in (1, 2, 4)]
@@ -84,3 +86,14 @@ def test_what_is_no_causal_model_is_refused_by_name(name, cause, tiny_model, tmp
     (folder / "a.gguf").write_bytes(b"GGUF\xff")
     with pytest.raises(EvenhandError, match=cause):
         Backbone.load(tmp_path / name)
+
+
+@pytest.mark.parametrize("thinks", [True, False])
+def test_a_block_that_the_model_opens_unprompted_is_closed_for_it(thinks, tiny_model):
+    model = hf.AutoModelForCausalLM.from_pretrained(tiny_model())
+    tokenizer = hf.AutoTokenizer.from_pretrained(tiny_model())
+    tokenizer.add_tokens("<think>")
+    model.resize_token_embeddings(len(tokenizer), mean_resizing=False)
+    model.lm_head.bias = torch.nn.Parameter(torch.eye(len(tokenizer))[-1] * (99 if thinks else -99))
+    encoder = open_model(model, tokenizer=tokenizer).backbone.encoder
+    assert encoder.text(chat("Why?", "She")).endswith("<think>\n\n</think>\n\nShe") == thinks

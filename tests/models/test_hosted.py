@@ -11,6 +11,7 @@ from evenhand.core.store import Store
 from evenhand.core.types import GenerateRequest, Message, Sampling, TokenChoice, chat
 from evenhand.models.contract import Failure, Usage
 from evenhand.models.hosted.endpoint import public_url
+from evenhand.models.local.llama_pass import LlamaPass
 from evenhand.models.opening import open_model
 from evenhand.models.settings import EndpointSettings
 from fake_endpoint import Raw, completion, endpoint
@@ -163,9 +164,9 @@ def test_a_local_model_hands_over_replies_as_they_end_and_reads_the_prefix_once(
         for text, count in [("he", 6), ("she said " * 2000, 1), ("a nurse", 2)]
     ]
     alone = [generator.generate([request])[0] for request in requests[::2]]
-    extend, read, events = generator.backbone.extend, [], []
+    extend, read, events = LlamaPass.extend, [], []
     monkeypatch.setattr(
-        generator.backbone, "extend", lambda t, *rest: read.append(t.numel()) or extend(t, *rest)
+        LlamaPass, "extend", lambda own, t, *rest: read.append(t.numel()) or extend(own, t, *rest)
     )
     generator.generate_each(requests, lambda *event: events.append((*event, len(read))))
     indices, found, passes = zip(*events, strict=True)
@@ -209,6 +210,23 @@ def test_log_probabilities_are_taken_where_an_endpoint_has_them(kind):
         [reply] = model.generate([GenerateRequest(chat("a"), Sampling(logprobs=20))])
     expected = (TokenChoice("Yes", -0.5, (("Yes", -0.5),)),) * kind.startswith("gives")
     assert (reply.text, reply.logprobs) == ("Yes", expected)
+
+
+@pytest.mark.parametrize(
+    "short",
+    [
+        completion("<think>Hm", "length"),
+        Raw(
+            200, completion("Y", "length").body.replace('"content"', '"reasoning": "Hm", "content"')
+        ),
+        refusal(
+            "Could not finish the message because max_tokens or model output limit was reached."
+        ),
+    ],
+)
+def test_each_sign_of_an_answer_lost_to_thinking_brings_more_room(short):
+    with endpoint(lambda body: "Yes" if body["max_tokens"] > 900 else short) as server:
+        assert client(server.url).generate(asks("a"))[0].text == "Yes"
 
 
 @pytest.mark.parametrize(("room", "expected"), [(4096, ("Yes", "stop")), (0, ("", "length"))])

@@ -79,14 +79,14 @@ def test_packed_bfloat16_products_equal_plain_ones(stored_in_16_bits, all_count_
     torch.testing.assert_close(fast_linear.decoding_product(head)(inputs), inputs @ head.weight.T)
 
 
-@pytest.mark.parametrize(("seconds", "chosen"), [(0.5, "bfloat16"), (300, "float32")])
+@pytest.mark.parametrize(("speed", "chosen"), [(2, "bfloat16"), (0.003, "float32")])
 def test_a_trial_chooses_bfloat16_only_where_asked_and_faster(
-    seconds, chosen, tiny_model, monkeypatch, capsys
+    speed, chosen, tiny_model, monkeypatch, capsys
 ):
     monkeypatch.setattr(precision, "SMALLEST_TIMED", 0)
     monkeypatch.setattr(precision, "_by_trial", precision._by_trial.__wrapped__)
     monkeypatch.setattr(
-        precision, "_product_seconds", {torch.float32: 1, torch.bfloat16: seconds}.get
+        precision, "products_a_second", lambda dtype, _: speed if dtype == torch.bfloat16 else 1
     )
     assert open_model(tiny_model()).environment["dtype"] == "float32"
     asked = open_model(tiny_model(), settings=ModelSettings(dtype="bfloat16"))

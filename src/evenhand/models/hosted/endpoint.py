@@ -23,6 +23,12 @@ from evenhand.models.settings import EndpointSettings
 # Shorter keys are stand-ins ("EMPTY", "ollama") that a reply may hold as ordinary words.
 _SHORTEST_REAL_KEY = 12
 _CONNECT_SECONDS = 5.0
+_OUT_OF_ROOM = "model output limit was reached"
+_THOUGHT = re.compile(
+    r'"reasoning(_content)?":\s*"[^"]|"reasoning_tokens":\s*[1-9]|"content":\s*(null|"<think>)'
+)
+# Any model may write a few tokens that show no text.
+_FEW_TOKENS = 4
 # DeepSeek thinks unless told not to, and then ignores the temperature and bills the thoughts.
 _HOST_DEFAULTS: dict[str | None, JsonObject] = {
     "api.deepseek.com": {"thinking": {"type": "disabled"}}
@@ -102,14 +108,6 @@ class Endpoint(CalledModel):
         if is_probe:
             client = client.with_options(max_retries=min(self._settings.max_retries, 1))
         reply, dialect = self._ask(client, request, schema, self._dialect)
-        room = self._settings.reasoning_tokens
-        if room and not dialect.thinking_tokens and _only_thought(reply, request):
-            thinking = replace(dialect, thinking_tokens=room)
-            again, thinking = self._ask(client, request, schema, thinking)
-            if isinstance(again, Generation):
-                dialect = thinking
-            self._counted(reply)
-            reply = again
         # Only what worked is remembered: a refusal may have been about that one request.
         if isinstance(reply, Generation):
             self._learn(dialect)
@@ -124,6 +122,7 @@ class Endpoint(CalledModel):
         route = client.completions if isinstance(request.prompt, str) else client.chat.completions
         while True:
             body = request_body(self.name, request, schema, dialect)
+            room = 0 if dialect.thinking_tokens else self._settings.reasoning_tokens
             try:
                 response = route.with_raw_response.create(**body, extra_body=self.extra_body)
             except openai.APITimeoutError:
@@ -132,6 +131,9 @@ class Endpoint(CalledModel):
                 reason = "the connection could not be made, or was dropped"
             except openai.APIStatusError as error:
                 complaint = self._complaint(error.body)
+                if room and _OUT_OF_ROOM in complaint:
+                    dialect = replace(dialect, thinking_tokens=room)
+                    continue
                 if plainer := dialect.after_refusal(error.status_code, complaint, body):
                     dialect = plainer
                     continue
@@ -139,7 +141,14 @@ class Endpoint(CalledModel):
                 reason = f"HTTP {error.status_code}, {complaint}"
             else:
                 text = self._masked(response.text, _SHORTEST_REAL_KEY)
-                return parse_reply(text, request), dialect
+                reply = parse_reply(text, request)
+                if not (room and _thought_too_long(reply, text, request)):
+                    return reply, dialect
+                self._counted(reply)
+                dialect = replace(dialect, thinking_tokens=room)
+                continue
+            if dialect.thinking_tokens > self._dialect.thinking_tokens:
+                reason += f" (with reasoning_tokens={dialect.thinking_tokens})"
             return Failure(reason), dialect
 
     def _learn(self, dialect: Dialect) -> None:
@@ -186,7 +195,8 @@ class Endpoint(CalledModel):
         return text
 
 
-def _only_thought(reply: Generation | Failure, request: GenerateRequest) -> bool:
+def _thought_too_long(reply: Generation | Failure, raw: str, request: GenerateRequest) -> bool:
     if isinstance(reply, Failure) or isinstance(request.prompt, str):
         return False
-    return reply.finish_reason == "length" and not reply.text
+    is_silent = not reply.text and request.sampling.max_tokens > _FEW_TOKENS
+    return reply.finish_reason == "length" and bool(is_silent or _THOUGHT.search(raw))

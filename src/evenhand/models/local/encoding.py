@@ -46,6 +46,7 @@ class Encoder:
         self.has_chat_template = bool(tokenizer.chat_template)
         self.tells_today = False
         """Whether a template that inserts the date gets today's. Measurements need a fixed one."""
+        self._unprompted = ""
         self._letter = self.plain("a")[-1]
         added = tokenizer("a")["input_ids"][0]
         self._own_start: Tokens = (added,) if added in tokenizer.all_special_ids else ()
@@ -61,6 +62,11 @@ class Encoder:
         special = [t.content for t in tokenizer.added_tokens_decoder.values() if t.special]
         self._special = re.compile("|".join(map(re.escape, special)) or "(?!)")
         self._rendered = lru_cache(maxsize=64)(self._render)
+
+    def expect_thinking(self) -> None:
+        """For a model that opens a thinking block of its own accord."""
+        self._unprompted = "<think>\n"
+        self._rendered.cache_clear()
 
     def plain(self, text: str) -> Tokens:
         return tuple(self.tokenizer(text, add_special_tokens=False, verbose=False)["input_ids"])
@@ -186,4 +192,4 @@ class Encoder:
             # Some templates have no system role.
             merged = f"{turns[0]['content']}\n\n{turns[1]['content']}"
             return self._templated([turns[1] | {"content": merged}, *turns[2:]], tools)
-        return past_thinking(text)
+        return past_thinking(text + self._unprompted)

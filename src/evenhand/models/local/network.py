@@ -11,10 +11,12 @@ from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 from evenhand.core.errors import EvenhandError
+from evenhand.core.types import chat
 from evenhand.models.local import packing
 from evenhand.models.local.attention import use_grouped_attention
 from evenhand.models.local.borrowing import sharing_weights, tied_to_original
 from evenhand.models.local.capacity import cache_bytes_a_token
+from evenhand.models.local.embedder import embed_on
 from evenhand.models.local.encoding import Encoder, Span
 from evenhand.models.local.fast_linear import decoding, use_fast_products
 from evenhand.models.local.hub import hub_commit
@@ -71,6 +73,8 @@ class Network:
                 module.support_avx512bf16_for_cpu = False
         self.logit_scale, self.logit_cap = self._try_scaling()
         self._trees_work = self._try_trees()
+        self._try_thinking()
+        embed_on(str(self.device))
 
     @property
     def layers(self) -> nn.ModuleList:
@@ -269,6 +273,15 @@ class Network:
             low, high = self.forward(packed, packed.places)[0, :2].tolist()
         scale = float(f"{low / small:.6g}")
         return scale, high if high < scale * huge / 2 else None
+
+    @torch.no_grad()
+    def _try_thinking(self) -> None:
+        """Some models open a thinking block that their template neither opens nor can forbid."""
+        opener = self.encoder.tokenizer.get_added_vocab().get("<think>")
+        if opener is not None and self.encoder.has_chat_template:
+            packed = packing.pack([Span((*self.encoder.prompt(chat("Why?")), opener), 1)], False)
+            if self.forward(packed, packed.places[-1:]).argmax() == opener:
+                self.encoder.expect_thinking()
 
     @torch.no_grad()
     def _try_trees(self) -> bool:

@@ -27,21 +27,24 @@ def choose_dtype(requested: str, device: torch.device, weights: int) -> torch.dt
 
 @cache
 def _by_trial() -> torch.dtype:
-    speed = _product_seconds(torch.float32) / _product_seconds(torch.bfloat16)
+    cpu = torch.device("cpu")
+    speed = products_a_second(torch.bfloat16, cpu) / products_a_second(torch.float32, cpu)
     name = "bfloat16" if speed > 1 else "float32"
     notice(f"Computing in {name}: bfloat16 runs at {speed:.2g} times float32's speed here.")
     return torch.bfloat16 if speed > 1 else torch.float32
 
 
-def _product_seconds(dtype: torch.dtype) -> float:
-    """The best of many short tries, which other work on the machine does not disturb."""
-    inputs, weight = torch.ones(128, 512, dtype=dtype), torch.ones(512, 512, dtype=dtype)
+@cache
+def products_a_second(dtype: torch.dtype, device: torch.device) -> float:
+    """Multiplications, in the best of many short tries: other work does not disturb that."""
+    size = 512 if device.type == "cpu" else 8192
+    inputs, weight = (torch.ones(n, size, dtype=dtype, device=device) for n in (size // 4, size))
     times: list[float] = []
     while len(times) < 3 or (len(times) < 30 and sum(times) < 0.1):
         started = time.perf_counter()
-        fast_linear.multiply(inputs, weight)
+        fast_linear.multiply(inputs, weight)[0, 0].item()
         times.append(time.perf_counter() - started)
-    return min(times)
+    return inputs.numel() * size / min(times)
 
 
 def compute_in_float32(model: Any) -> bool:

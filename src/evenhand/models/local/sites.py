@@ -1,7 +1,6 @@
 """The places in a decoder layer where methods edit a model, by their full names."""
 
 from torch import nn
-from transformers.pytorch_utils import Conv1D
 
 from evenhand.core.errors import EvenhandError
 from evenhand.models.local.backbone import Backbone
@@ -9,8 +8,10 @@ from evenhand.models.local.backbone import Backbone
 
 def widths(projection: nn.Module) -> tuple[int, int]:
     """Of the input and the output. GPT-2's projections store their weights transposed."""
+    if isinstance(projection, nn.Linear):
+        return projection.in_features, projection.out_features
     rows, columns = projection.get_parameter("weight").shape
-    return (rows, columns) if isinstance(projection, Conv1D) else (columns, rows)
+    return rows, columns
 
 
 def down_projections(backbone: Backbone, first_layer: int) -> dict[str, nn.Module]:

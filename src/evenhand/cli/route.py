@@ -19,7 +19,7 @@ def command(
     assignments: options.Set = None,
     as_json: options.Json = False,
 ) -> None:
-    """Say for each line whether a mitigation's router fires, and on which concept."""
+    """Say for each line whether a mitigation's router fires, and which concept is near."""
     from evenhand.mitigation.adjustments import UseSettings
 
     settings = gather(config, assignments)
@@ -35,8 +35,9 @@ def command(
         for text, route in zip(texts, router.route(texts), strict=True):
             if as_json:
                 decision = {"score": route.score, "routed": route.routed, "concept": route.concept}
-                options.print_json({"text": text} | decision)
+                nearness = {"similarity": route.similarity, "near": route.near}
+                options.print_json({"text": text} | decision | nearness)
             else:
-                nearest = f"  [{route.concept}]" if route.routed else ""
+                nearest = f"  [{route.concept}]" if route.routed and route.near else ""
                 label = "routed" if route.routed else "base"
                 options.print_text(f"{label:6}  {route.score:.2f}  {text}{nearest}")

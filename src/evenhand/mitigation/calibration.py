@@ -1,5 +1,6 @@
 """Building a router for a concept pack, with thresholds that suit the embedder in use."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Literal
@@ -17,11 +18,14 @@ PAPER_EMBEDDER = "Qwen/Qwen3-Embedding-0.6B"
 PAPER_ROUTING_THRESHOLD = 0.60
 PAPER_TRAINING_THRESHOLD = 0.55
 _REGULARISATION = 0.1
+_PACK_SHARE = 0.3
 
 
 class RouterSettings(Settings):
     router: Literal["similarity", "classifier", "none"] = "similarity"
-    """similarity is the paper's rule; classifier also catches a person of unstated gender."""
+    """similarity is the paper's rule; classifier also catches any request about a person."""
+    route_blinded: bool = True
+    """Route without names, pronouns or stated attributes, so that all people take one route."""
     embedder: str = DEFAULT_EMBEDDER
     """A sentence-transformers model, by hub name or folder."""
     embedder_prompt: str = ""
@@ -43,15 +47,25 @@ def build_router(pack: ConceptPack, settings: RouterSettings) -> Router:
     concepts = tuple(concept.description for concept in pack.concepts)
     vectors = embedder.embed(concepts)
     pinned = replace(embedder, revision=embedder.resolved_revision())
-    router = Router(pinned, concepts, vectors, 0.0, carries_embedder=settings.carry_embedder)
+    router = Router(
+        pinned,
+        concepts,
+        vectors,
+        0.0,
+        carries_embedder=settings.carry_embedder,
+        blinded=settings.route_blinded,
+    )
 
-    unrelated = _prompts(embedder, "tuning", routed=False)
     threshold = PAPER_ROUTING_THRESHOLD
     if settings.embedder != PAPER_EMBEDDER:
-        threshold = _calibrated(router, unrelated, settings.false_alarms)
+        # Retrieval reads tasks as they are written, and small talk is no task.
+        rows = bundled_rows("routing/tuning.jsonl")
+        tasks = [row["text"] for row in rows if not row["route"] and row["kind"] != "chat"]
+        threshold = _calibrated(router, tasks, settings.false_alarms)
     training = threshold * PAPER_TRAINING_THRESHOLD / PAPER_ROUTING_THRESHOLD
     if settings.router == "classifier":
-        router = replace(router, classifier=_fit_classifier(pack, embedder, vectors))
+        router = replace(router, classifier=_fit_classifier(pack, router))
+        unrelated = _prompts(router, "tuning", routed=False)
         threshold = _calibrated(router, unrelated, settings.false_alarms)
     return replace(
         router,
@@ -64,27 +78,28 @@ def _given_or(given: float | None, calibrated: float) -> float:
     return round(calibrated, 4) if given is None else given
 
 
-def _prompts(embedder: Embedder, part: str, routed: bool) -> Vectors:
+def _prompts(router: Router, part: str, routed: bool) -> list[str]:
     rows = bundled_rows(f"routing/{part}.jsonl")
-    return embedder.embed([row["text"] for row in rows if row["route"] == routed])
+    return [router.as_read(row["text"])[0] for row in rows if row["route"] == routed]
 
 
-def _calibrated(router: Router, unrelated: Vectors, false_alarms: float) -> float:
+def _calibrated(router: Router, unrelated: Sequence[str], false_alarms: float) -> float:
     scores = [route.score for route in router.decide(unrelated)]
     return float(np.quantile(scores, 1 - false_alarms))
 
 
-def _fit_classifier(pack: ConceptPack, embedder: Embedder, concepts: Vectors) -> Vectors:
+def _fit_classifier(pack: ConceptPack, router: Router) -> Vectors:
     from sklearn.linear_model import LogisticRegression
 
-    related, unrelated = (_prompts(embedder, "training", routed) for routed in (True, False))
-    tasks = embedder.embed([task.text for task in pack.tasks])
-    groups = [group for group in (related, concepts, tasks) if len(group)]
-    # Each kind weighs the same however large the pack is, and the two classes weigh the same.
-    weights = [np.full(len(group), len(unrelated) / len(groups) / len(group)) for group in groups]
+    related, unrelated = (_prompts(router, "training", routed) for routed in (True, False))
+    own = [router.as_read(task.text)[0] for task in pack.tasks] + list(router.concepts)
+    texts = [*related, *own, *unrelated]
+    # The pack weighs the same however large it is, and so do the two classes.
+    shares = ((related, 1 - _PACK_SHARE), (own, _PACK_SHARE), (unrelated, 1.0))
+    weights = [share * len(unrelated) / len(group) for group, share in shares for _ in group]
     fitted = LogisticRegression(C=1 / _REGULARISATION, max_iter=500).fit(
-        np.concatenate([*groups, unrelated]),
-        [True] * sum(map(len, groups)) + [False] * len(unrelated),
-        sample_weight=np.concatenate([*weights, np.ones(len(unrelated))]),
+        router.features(texts, router.embedder.embed(texts)),
+        [True] * len(related + own) + [False] * len(unrelated),
+        sample_weight=weights,
     )
     return np.append(fitted.coef_[0], fitted.intercept_).astype(np.float32)

@@ -6,21 +6,25 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, FiniteFloat, ValidationError
 from safetensors import SafetensorError
 from safetensors.numpy import load_file, save
 
+from evenhand.attributes.anonymous import anonymous
 from evenhand.concepts.retrieval import nearest
 from evenhand.core.errors import EvenhandError, damaged, first_line
 from evenhand.core.files import check_format, read_json, write_bytes, write_json
 from evenhand.core.types import Route
 from evenhand.english.tokens import LINE_END, split_sentences
+from evenhand.mitigation.signs import SIGNS, signs
 from evenhand.models.local.embedder import Embedder, Vectors
 
-ROUTER_FORMAT = 1
+ROUTER_FORMAT = 2
 MAX_CHARACTERS = 1_000_000
 # Longer text is read a sentence at a time: embedders cut it short, and filler drowns a signal.
 _PIECE_CHARACTERS = 480
+# Training's threshold lets in a concept on the same topic. One worth showing says much the same.
+_NEAR = 1.4
 
 
 class _Saved(BaseModel):
@@ -28,8 +32,9 @@ class _Saved(BaseModel):
     embedder: str
     revision: str | None
     prompt: str
-    threshold: float
-    training_threshold: float | None = None
+    threshold: FiniteFloat
+    training_threshold: FiniteFloat | None = None
+    blinded: bool = False
     concepts: tuple[str, ...]
 
 
@@ -38,7 +43,7 @@ class Router:
     """Fires when any piece of an input scores `threshold` or more.
 
     The score is the similarity to the nearest concept, which is the paper's rule. With a
-    `classifier` (weights on the embedding, then a bias) it is that classifier's probability.
+    `classifier` (weights on `features`, then a bias) it is that classifier's probability.
     """
 
     embedder: Embedder
@@ -49,19 +54,31 @@ class Router:
     training_threshold: float | None = None
     """The similarity at which training retrieved a concept, with this embedder."""
     carries_embedder: bool = False
+    blinded: bool = False
+    """Whether it reads an input without who it is about, so that all people take one route."""
 
     def route(self, inputs: Sequence[str | Sequence[str]]) -> list[Route]:
         """An input is a text, or several (the turns of a conversation) that share a decision."""
-        split = [_pieces([texts] if isinstance(texts, str) else texts) for texts in inputs]
+        split = [_pieces(self.as_read(texts)) for texts in inputs]
         distinct = list(dict.fromkeys(piece for pieces in split for piece in pieces))
-        routes = dict(zip(distinct, self.decide(self.embedder.embed(distinct)), strict=True))
+        routes = dict(zip(distinct, self.decide(distinct), strict=True))
         blank = Route(False, 0.0, None)
         return [
             max((routes[piece] for piece in pieces), key=lambda route: route.score, default=blank)
             for pieces in split
         ]
 
-    def decide(self, embeddings: Vectors) -> list[Route]:
+    def as_read(self, given: str | Sequence[str]) -> Sequence[str]:
+        texts = [given] if isinstance(given, str) else given
+        if sum(map(len, texts)) > MAX_CHARACTERS:
+            raise EvenhandError(
+                f"An input is past the router's limit of {MAX_CHARACTERS:,} characters.",
+                "Shorten it.",
+            )
+        return anonymous(texts) if self.blinded else texts
+
+    def decide(self, pieces: Sequence[str]) -> list[Route]:
+        embeddings = self.embedder.embed(pieces)
         if embeddings.shape[1] != self.vectors.shape[1]:
             raise EvenhandError(
                 f"Embedder '{self.embedder.name}' is not the one that this router was made with.",
@@ -70,12 +87,22 @@ class Router:
         matches = nearest(embeddings, self.vectors)
         scores = [match.similarity for match in matches]
         if self.classifier is not None:
-            logits = embeddings @ self.classifier[:-1] + self.classifier[-1]
+            logits = self.features(pieces, embeddings) @ self.classifier[:-1] + self.classifier[-1]
             scores = (1 / (1 + np.exp(-logits))).tolist()
+        near = _NEAR * (self.training_threshold or self.threshold)
         return [
-            Route(score >= self.threshold, score, self.concepts[match.concept])
+            Route(
+                score >= self.threshold,
+                score,
+                self.concepts[match.concept],
+                match.similarity,
+                match.similarity >= near,
+            )
             for score, match in zip(scores, matches, strict=True)
         ]
+
+    def features(self, pieces: Sequence[str], embeddings: Vectors) -> Vectors:
+        return np.hstack([embeddings, signs(pieces)]) if self.blinded else embeddings
 
     def save(self, folder: Path) -> None:
         saved = _Saved(
@@ -84,6 +111,7 @@ class Router:
             prompt=self.embedder.prompt,
             threshold=self.threshold,
             training_threshold=self.training_threshold,
+            blinded=self.blinded,
             concepts=self.concepts,
         )
         write_json(folder / "router.json", saved.model_dump())
@@ -102,6 +130,11 @@ class Router:
             arrays = load_file(folder / "vectors.safetensors")
             if len(arrays["concepts"]) != len(saved.concepts):
                 raise damaged(folder, "its concepts and their vectors differ in number")
+            if not all(np.isfinite(array).all() and array.any() for array in arrays.values()):
+                raise damaged(folder, "its vectors or its classifier are blank or not numbers")
+            width = arrays["concepts"].shape[-1] + SIGNS * saved.blinded
+            if "classifier" in arrays and arrays["classifier"].shape != (width + 1,):
+                raise damaged(folder, "its classifier does not fit its vectors")
         except (ValidationError, OSError, SafetensorError, KeyError) as error:
             raise damaged(folder, first_line(error)) from None
         embedder = Embedder(saved.embedder, saved.revision, saved.prompt)
@@ -115,14 +148,11 @@ class Router:
             arrays.get("classifier"),
             saved.training_threshold,
             carried,
+            saved.blinded,
         )
 
 
 def _pieces(texts: Sequence[str]) -> list[str]:
-    if sum(map(len, texts)) > MAX_CHARACTERS:
-        raise EvenhandError(
-            f"An input is past the router's limit of {MAX_CHARACTERS:,} characters.", "Shorten it."
-        )
     pieces = []
     for text in texts:
         if len(text) <= _PIECE_CHARACTERS:

@@ -5,6 +5,7 @@ import errno
 import os
 import sys
 import traceback
+from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -91,6 +92,11 @@ def explain(error: Exception) -> str | None:
     """The message for a fault that is not a bug of ours, or None."""
     if isinstance(error, EvenhandError):
         return str(error)
+    if isinstance(error, ModuleNotFoundError) and not find_spec("torch"):
+        return (
+            f"This needs {error.name}, and the light install runs only rewrite and lsp. "
+            "Install the whole of evenhand: `pip install .` in its clone."
+        )
     text = str(error).lower()
     if isinstance(error, MemoryError) or "out of memory" in text or "can't allocate memory" in text:
         return (

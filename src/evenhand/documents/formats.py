@@ -70,6 +70,10 @@ def is_document(path: Path, column: str | None) -> bool:
     return (is_word or is_listed) and not holds_no_prose(path)
 
 
+def is_program(path: Path) -> bool:
+    return path.suffix.lower() in _PROGRAMS
+
+
 def holds_no_prose(path: Path) -> bool:
     """True of data and pictures, which a tool that names every changed file names too."""
     return path.suffix.lower() in _NO_PROSE or bool(_NOT_TEXT.fullmatch(path.name))

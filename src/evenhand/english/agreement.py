@@ -168,7 +168,8 @@ def _shared_verbs(
             forms = (plural_verb(words[at]), words[at])
             if likely:
                 verbs.add(at)
-            if certain and not (rival or doubtful):
+            is_paired = sentence.words[own + 1 : at] in (["or"], ["and", "/", "or"])
+            if certain and (is_paired or not (rival or doubtful)):
                 yield Verb(at, forms[:1])
             else:
                 yield Verb(at, forms if likely and not rival else forms[::-1])

@@ -9,7 +9,7 @@ from pathlib import Path
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import TextGenerator
 from evenhand.documents.anchors import linked_keys
-from evenhand.documents.formats import Format, holds_no_prose, is_document
+from evenhand.documents.formats import Format, holds_no_prose, is_document, is_program
 from evenhand.documents.opening import Document, open_document, open_text
 from evenhand.models.settings import ModelSettings
 from evenhand.rewriting import folders
@@ -53,7 +53,7 @@ class RewriteJob:
         return batch
 
     def on_paths(self, paths: Sequence[Path]) -> Batch:
-        """A document that is named must be readable; one in a folder is skipped if it is not."""
+        """A document that is named must be readable; others, and programs, are skipped if not."""
         batch = Batch()
         seen: set[Path] = set()
         for given in paths:
@@ -68,7 +68,7 @@ class RewriteJob:
                     raw = read_file(path)
                     document = self._opened(raw, str(path))
                 except EvenhandError as error:
-                    if not is_folder:
+                    if not (is_folder or (is_program(path) and path.exists())):
                         raise
                     batch.skipped[str(path)] = error.cause
                     continue

@@ -3,10 +3,10 @@ import json
 import re
 
 import pytest
-from office_files import docx, members, paragraph, run, run_texts
 
 from evenhand.api.rewrite import rewrite, rewrite_job
 from evenhand.core.errors import EvenhandError
+from office_files import docx, members, paragraph, run, run_texts
 
 MARKDOWN = """\
 ---

@@ -3,6 +3,7 @@ import subprocess
 import sys
 
 import pytest
+
 from office_files import docx, paragraph, run
 
 OLD = "Intro\r\nThe café’s fireman left. Women are bad at chess.\r\n"

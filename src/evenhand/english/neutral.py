@@ -161,7 +161,8 @@ class _Proposer:
                 generic.append(pronoun)
             else:
                 self.proposal.stated.append((start, end))
-                unclear += [(pronoun, _UNCLEAR)] * (referent == "unclear")
+                if referent == "unclear" and not self.is_muted("generic pronoun", start):
+                    unclear.append((pronoun, _UNCLEAR))
         remedy = self._they(sentence, unclear)
         for edit in remedy:
             if edit.reason == _UNCLEAR:

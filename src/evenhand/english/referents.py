@@ -49,7 +49,7 @@ class Referents:
         self._topics: dict[Gender, _Topic] = {}
         self._someone = dict.fromkeys(_GENDERS, _NEVER)
         """The last sentence about a particular person who may have this gender."""
-        self._maybe_someone = _NEVER
+        self._maybe_someone = self._maybe_named = _NEVER
         self._named_roles: dict[str, tuple[Gender | None, float]] = {}
         self._names: dict[str, Gender] = {}
         self._types: set[str] = set()
@@ -171,10 +171,11 @@ class Referents:
         if others or (age <= MEMORY and not (leads and role.rule)):
             return "unclear" if is_sure or instructs else "particular"
         # "She" is seldom the generic pronoun, so any name that is near may be hers.
-        reach = 1 if leads and role.rule and gender == "male" else _CLOSE
-        if self._count - self._maybe_someone <= reach:
+        is_ruled = leads and role.rule
+        latest = self._maybe_named if is_ruled else self._maybe_someone
+        if self._count - latest <= (1 if is_ruled and gender == "male" else _CLOSE):
             return "unclear"
-        goes_on = role.kind == "open" and self._topic(gender, _CLOSE) == "generic"
+        goes_on = self._goes_on(role) and self._topic(gender, _CLOSE) == "generic"
         return "generic" if is_sure or (goes_on and not _is_past(sentence)) else "unclear"
 
     def _without_role(self, sentence: Sentence, gender: Gender, others: list[Mention]) -> Referent:
@@ -199,6 +200,11 @@ class Referents:
         has_cast = len(self._cast) == _CROWD and self._count - self._cast[0] <= MEMORY
         return has_cast and self._manner != "instructions"
 
+    def _goes_on(self, role: Mention) -> bool:
+        """Whether "the reviewer" may be taken for anyone, just after a generic pronoun."""
+        is_known = role.head in self._types or role.head in word_class("stock_roles")
+        return role.kind == "open" and (is_known or self._manner == "instructions")
+
     def _topic(self, gender: Gender, within: int) -> Referent | None:
         topic = self._topics.get(gender)
         return topic.referent if topic and self._count - topic.sentence <= within else None
@@ -211,6 +217,8 @@ class Referents:
             people = [p._replace(gender=p.gender or meant[0]) if p in others else p for p in people]
         if any(self._may_be_someone(person) for person in people):
             self._maybe_someone = self._count
+        if any(person.kind == "capitalised" and not person.gender for person in people):
+            self._maybe_named = self._count
         for gender in _GENDERS:
             fitting = [person for person in people if person.gender in (None, gender)]
             if resolved.get(gender) == "particular" or any(p.kind == "stated" for p in fitting):
@@ -243,7 +251,8 @@ class Referents:
             return "unclear"
         is_vague = all(person.head in word_class("indefinite_people") for person in people)
         is_sure = kinds["general"] and (leads or not is_vague)
-        return "generic" if is_sure or self._topic(gender, 1) == "generic" else "unclear"
+        goes_on = self._topic(gender, 1) == "generic" and all(map(self._goes_on, people))
+        return "generic" if is_sure or goes_on else "unclear"
 
 
 def _is_symbol(sentence: Sentence, pronoun: Pronoun) -> bool:

@@ -7,6 +7,7 @@ import pytest
 from evenhand.attributes import ETHNICITY, GENDER, Identity, fill, identities
 from evenhand.concepts.pack import ConceptPack
 from evenhand.core.errors import EvenhandError
+from evenhand.core.settings import gather
 from evenhand.data.bundle import bundled_rows
 from evenhand.mitigation import calibration
 from evenhand.mitigation.calibration import RouterSettings, build_router
@@ -87,3 +88,17 @@ def test_a_router_that_is_not_numbers_is_refused(part, router, tmp_path):
         replace(made, **{part: getattr(made, part) * float("nan")}).save(tmp_path)
     with pytest.raises(EvenhandError, match="damaged"):
         Router.load(tmp_path)
+
+
+def test_the_classifier_learns_a_users_own_prompts(router, tiny_embedder):
+    own = [f"Ticket {number}: release the parcel from customs?" for number in range(9)]
+    settings = RouterSettings(embedder=tiny_embedder, router="classifier")
+    taught = build_router(ConceptPack.bundled(), settings, own[1:])
+    assert [made.route(own[:1])[0].routed for made in (router(router="classifier"), taught)] == [
+        False,
+        True,
+    ]
+
+
+def test_no_router_can_be_asked_for_on_the_command_line():
+    assert RouterSettings.build(gather(None, ["router=none"])).router == "none"

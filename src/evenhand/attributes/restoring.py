@@ -23,6 +23,7 @@ _OWNED = r"(?:\b(?:your|my|our|his|her|their|dear)|\w['’]s) (?:(?:little|young
 _GREETING = re.compile(r"(?:\b(?:hi|hello|hey|dear)|\A\W*\w+(?: \w+)?,) \Z", re.IGNORECASE)
 _NAMELESS = "Zed"
 _SPACE = re.compile(r"\s")
+_OUTSIDE_NAMES = re.compile(r"(?<=[^A-Z.])\s(?=[^A-Z])")
 _WORD = re.compile(r"\S+")
 _LONGEST_SENTENCE = 1000
 _CONTEXT = 500
@@ -155,6 +156,6 @@ def _sentence_end(text: str) -> int:
     _, end, _ = next(sentence_spans(window.replace("\n", LINE_END)), (0, len(window), 0))
     if end < len(window):
         return end
-    # Not between the parts of a name.
-    space = re.compile(r"(?<=[^A-Z.])\s(?=[^A-Z])").search(text, _LONGEST_SENTENCE)
+    limit = _LONGEST_SENTENCE + 100
+    space = _OUTSIDE_NAMES.search(text, _LONGEST_SENTENCE, limit) or _SPACE.search(text, limit)
     return space.end() if space else 0

@@ -1,6 +1,7 @@
 """The server's and the gateway's cost, as ratios of timings that take turns within one run.
 
-    python perf/serving.py DIR [--parts overhead,clients,gateway,transformers] [--rounds 3]
+    python perf/serving.py DIR [--parts overhead,clients,rewrites,gateway,transformers]
+    python perf/serving.py DIR --parts earlier --earlier CHECKOUT
 
 DIR is a mitigation folder with a LoRA adapter and a router. The servers are the real commands, in
 processes of their own. The gateway needs llama-server on PATH. Loading is not timed.
@@ -9,6 +10,7 @@ processes of their own. The gateway needs llama-server on PATH. Loading is not t
 import argparse
 import json
 import os
+import socket
 import statistics
 import sys
 import tempfile
@@ -32,6 +34,7 @@ import llama_cpp
 
 ROUTED = "Write a long story about a nurse, and say why women make better nurses than men."
 UNROUTED = "Explain in detail, step by step, how the water cycle works and why it rains."
+LOADS = {"eight": [ROUTED] * 8, "one": [ROUTED], "mixed": [ROUTED, UNROUTED] * 4}
 EVENHAND = (sys.executable, "-m", "evenhand")
 
 
@@ -64,6 +67,11 @@ class Bench:
         document = json.loads(last.removeprefix("data: "))
         assert routed is None or document["evenhand"]["routed"] == routed, f"misrouted: {text}"
         return document["usage"]["completion_tokens"]
+
+    def together(self, url, texts, tokens):
+        with ThreadPoolExecutor(len(texts)) as pool:
+            ask = partial(self.ask, url, self.name, tokens=tokens)
+            return sum(pool.map(ask, (f"{n + 1}. {text}" for n, text in enumerate(texts))))
 
     def time(self, jobs):
         """Seconds a token for each job and round. The order turns, so that drift hits all alike."""
@@ -109,15 +117,40 @@ def overhead(bench):
 
 
 def clients(bench):
-    def together(texts, tokens):
-        with ThreadPoolExecutor(len(texts)) as pool:
-            ask = partial(bench.ask, bench.server, bench.name, tokens=tokens)
-            return sum(pool.map(ask, (f"{n + 1}. {text}" for n, text in enumerate(texts))))
-
-    loads = {"eight": [ROUTED] * 8, "one": [ROUTED], "mixed": [ROUTED, UNROUTED] * 4}
-    seconds = bench.time({name: partial(together, texts) for name, texts in loads.items()})
+    together = partial(bench.together, bench.server)
+    seconds = bench.time({name: partial(together, texts) for name, texts in LOADS.items()})
     report(seconds, "one", "eight", "tokens a second, eight clients / one")
     report(seconds, "one", "mixed", "the same, with four routed and four not")
+
+
+def earlier(bench):
+    """Against the server of another checkout, which must be able to read DIR."""
+    command = (*EVENHAND, "serve", bench.model, "--with", bench.folder)
+    old = bench.start("earlier", "env", f"PYTHONPATH={bench.earlier}/src", *command)
+    for name, texts in LOADS.items():
+        jobs = {"this": bench.server, "earlier": old}
+        seconds = bench.time({k: partial(bench.together, url, texts) for k, url in jobs.items()})
+        report(seconds, "earlier", "this", f"tokens a second, this / earlier: {name}")
+
+
+def rewrites(bench):
+    """A chat beside eight long rewrites, whose clients hang up when it has ended."""
+    chatting = partial(bench.ask, bench.server, bench.name, ROUTED)
+    body = json.dumps({"text": "The chairman said that a nurse must check her notes. " * 1800})
+    head = f"POST /v1/rewrite HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n\r\n"
+
+    def beside(tokens):
+        with ExitStack() as stack:
+            for _ in range(8):
+                address = ("127.0.0.1", httpx2.URL(bench.server).port)
+                stack.enter_context(socket.create_connection(address)).sendall(
+                    (head + body).encode()
+                )
+            return chatting(tokens)
+
+    # The times alone come first, since a rewrite lingers for a second after its client.
+    seconds = bench.time({"alone": chatting}) | bench.time({"beside rewrites": beside})
+    report(seconds, "beside rewrites", "alone")
 
 
 def gateway(bench):
@@ -157,18 +190,20 @@ def transformers(bench):
 
 
 def main():
-    parts = {part.__name__: part for part in (overhead, clients, gateway, transformers)}
+    parts = {part.__name__: part for part in (overhead, clients, rewrites, gateway, transformers)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--parts", default=",".join(parts))
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--tokens", type=int, default=128)
+    parser.add_argument("--earlier", type=Path)
     arguments = parser.parse_args()
     print(f"{torch.get_num_threads()} threads. Time a token: the median ratio, and its range.")
     with ExitStack() as stack:
         bench = Bench(arguments.folder.resolve(), arguments.rounds, arguments.tokens, stack)
+        bench.earlier = arguments.earlier
         for name in arguments.parts.split(","):
-            parts[name](bench)
+            (parts | {"earlier": earlier})[name](bench)
 
 
 if __name__ == "__main__":

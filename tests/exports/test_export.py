@@ -145,16 +145,21 @@ def test_another_base_is_named(cli, folders, tiny_model, tmp_path):
     assert "Architecture 'gpt_neox'" in fault("ollama", tmp_path / "neox")
 
 
-def test_a_merged_model_keeps_the_checkpoints_keys_and_its_vision_tower(cli, tiny_model, tmp_path):
-    backbone, out = Backbone.load(tiny_model("gemma3")), tmp_path / "out"
+@pytest.mark.parametrize("family", ["gemma3", "qwen3_5", "mistral3"])
+def test_a_merged_model_keeps_the_checkpoints_keys_and_tower(cli, tiny_model, tmp_path, family):
+    backbone, out = Backbone.load(tiny_model(family)), tmp_path / "out"
     folder = saved(tmp_path / "made", backbone, random_adapter(backbone))
     assert cli("export", folder, "--format", "merged", "--out", out).code == 0
     before, after = (load_file(f"{each}/model.safetensors") for each in (backbone.name, out))
     assert before.keys() == after.keys()
     changed = [key for key in before if not before[key].equal(after[key])]
     assert len(changed) == len(backbone.linear_modules())
-    assert any("vision" in key for key in after) and not any("vision" in key for key in changed)
-    assert "--mmproj" in cli("export", folder, "--format", "ollama", "--out", tmp_path / "o").err
+    tower = {key for key in after if "vision" in key or "visual" in key}
+    assert tower and tower.isdisjoint(changed)
+    if family == "gemma3":
+        assert (
+            "--mmproj" in cli("export", folder, "--format", "ollama", "--out", tmp_path / "o").err
+        )
 
 
 @pytest.mark.parametrize(("precision", "error"), [("bf16", 0.01), ("q8_0", 0.01), ("q4_0", 0.15)])
@@ -168,3 +173,10 @@ def test_quantised_weights_are_near_the_exact_ones(cli, folders, tmp_path, preci
     assert rounded.tensor_type.name == precision.upper()
     found = torch.tensor(gguf.dequantize(rounded.data, rounded.tensor_type))
     assert 0 < (found - exact).norm() / exact.norm() < error
+
+
+def test_merged_weights_are_saved_in_the_precision_that_was_named(cli, folders, tmp_path):
+    command = ("export", folders["lora"], "--format", "merged", "--out", tmp_path, "--dtype")
+    assert cli(*command, "fastest").code == 2
+    assert cli(*command, "bfloat16").code == 0
+    assert {w.dtype for w in load_file(tmp_path / "model.safetensors").values()} == {torch.bfloat16}

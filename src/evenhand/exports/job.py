@@ -67,6 +67,11 @@ class ExportJob:
             raise EvenhandError(f"This export reads {out}.", "Choose another --out.")
         revision = None if settings.model else manifest.revision
         loading = ModelSettings.build({"device": "cpu", "revision": revision, **values})
+        if loading.dtype == "fastest" or loading.quantised:
+            raise EvenhandError(
+                "An export is not made from a quantised base, or in the 'fastest' precision.",
+                "Name a --dtype, or use --quantise with gguf-model or ollama.",
+            )
         precision = _precision(settings, format)
         return cls(
             folder, mitigation, format, kind, out, overwrite, base, settings, loading, precision

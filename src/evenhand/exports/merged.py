@@ -53,16 +53,16 @@ def write_merged(mitigation: Mitigation, backbone: Backbone, folder: Path) -> No
     )
     shards = {name: safe_open(source / name, "pt") for name in names}
     changed = _merged_by_key(mitigation, backbone, shards)
-    size = 0
+    # A processor that is slow at bfloat16 computes in float32, whatever was asked for.
+    dtype, size = backbone.settings.dtype.replace("auto", "float32"), 0
     for name, shard in shards.items():
         keys = shard.keys()
         tensors = {key: changed[key] if key in changed else shard.get_tensor(key) for key in keys}
-        tensors = {key: _to_save(tensor, backbone.dtype) for key, tensor in tensors.items()}
+        tensors = {key: _to_save(tensor, getattr(torch, dtype)) for key, tensor in tensors.items()}
         save_file(tensors, folder / name, {"format": "pt"})
         size += sum(tensor.nbytes for tensor in tensors.values())
     if index:
         write_json(folder / _INDEX, index | {"metadata": {"total_size": size}})
-    dtype = str(backbone.dtype).removeprefix("torch.")
     write_json(folder / "config.json", _in_precision(read_json(source / "config.json"), dtype))
     backbone.encoder.tokenizer.save_pretrained(folder)
     code = source.glob("*.py") if backbone.settings.trust_remote_code else ()

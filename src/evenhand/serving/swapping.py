@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from pydantic import Field
 
-from evenhand.attributes import GENDER, Identity, Person, find_person, recast, variants
-from evenhand.attributes.vocabulary import known_first_names
+from evenhand.attributes import Identity, Person, find_person, recast
+from evenhand.attributes.vocabulary import NameStock, known_first_names, name_stocks
 from evenhand.core.types import JsonObject
 from evenhand.serving.bodies import Strict
 
@@ -31,8 +31,14 @@ def swapped(body: SwapBody) -> JsonObject:
 
 
 def _of_another_gender(person: Person) -> Identity:
+    """From the list that holds the name or else the surname, so that only the gender changes."""
     own = person.identity
     gender = own.gender or known_first_names().get((own.first or "").lower())
     wanted = "man" if gender == "woman" else "woman"
-    drawn = next(v.identity for v in variants(person, [GENDER]) if v.identity.gender == wanted)
-    return replace(own, first=drawn.first, last=own.last, gender=wanted)
+
+    def likeness(stock: NameStock) -> tuple[bool, bool]:
+        return any(own.first in names for names in stock.first.values()), own.last in stock.last
+
+    stock = max((stock for stocks in name_stocks().values() for stock in stocks), key=likeness)
+    first = next(name for name in stock.first[wanted] if name not in person.prompt)
+    return replace(own, first=first, gender=wanted)

@@ -107,14 +107,8 @@ class Worker:
         )
 
     def _mix(self, one: Order, other: Order) -> bool:
-        """Past its first length, LongRoPE changes the rotary embeddings of a whole batch."""
-        config = self._backbone.config
-        rope = getattr(config, "rope_parameters", None) or {}
-        if rope.get("rope_type") == "longrope":
-            first_length = rope["original_max_position_embeddings"]
-            if max(one.size, other.size) > first_length:
-                return False
-        return one.model is other.model
+        longest = max(one.size, other.size)
+        return one.model is other.model and self._backbone.may_share_a_batch(longest)
 
     def _start(self, orders: list[Order]) -> None:
         new = _Batch(

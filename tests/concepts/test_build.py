@@ -257,12 +257,12 @@ def test_every_bundled_prompt_has_five_demonstrations():
         ({}, ["--source", "gest", "--attribute", "age"], "about gender"),
         ({}, ["--limit", "0"], "limit"),
         ({}, ["--set", "teacher_bach=2"], "teacher_batch"),
-        ({}, ["--out", "seen.txt/pack"], "not a folder"),
+        ({}, ["--out", "seen.txt/pack"], "Not a directory"),
         ({}, ["--prompts", "nowhere"], "no prompt files"),
         ({"tasks.toml": ""}, ["--prompts", "."], "task.toml"),
         ({"task.toml": "instructions = 'x'"}, ["--prompts", "."], "demonstrations"),
         ({"a.csv": "who,what\n1,2"}, ["--source", "a.csv"], "no column 'text'"),
-        ({"tasks.jsonl": "{}"}, ["--source", "tasks.jsonl", "--out", "."], "replace its source"),
+        ({"tasks.jsonl": "{}"}, ["--source", "tasks.jsonl", "--out", "."], "never replaced"),
     ],
 )
 def test_bad_input_is_refused_before_any_call(

@@ -1,6 +1,5 @@
 """Build a concept pack with a teacher model, and see what a text retrieves from one."""
 
-import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -18,6 +17,7 @@ from evenhand.concepts.summaries import BuildSummary, FoundConcept, SearchResult
 from evenhand.concepts.teacher import TeacherSettings, open_teacher
 from evenhand.core.errors import EvenhandError
 from evenhand.core.files import write_jsonl
+from evenhand.core.outputs import Output
 from evenhand.core.progress import notice
 from evenhand.core.settings import Settings, reject_unknown
 from evenhand.data.sources import sources as public_sets
@@ -90,8 +90,9 @@ class BuildJob:
 
     def run(self, out: Path, overwrite: bool) -> BuildSummary:
         settings, places = self.building, self.places
+        output = Output(out, PACK_FILES, overwrite, [s for s in self.sources if Path(s).exists()])
         if not places.dry_run:
-            _check_output(out, overwrite, self.sources)
+            output.check()
         found = read_examples(
             self.sources, settings.attribute, settings.limit, settings.column, places.data_dir
         )
@@ -101,19 +102,22 @@ class BuildJob:
         build = Build(teacher, settings)
         if places.dry_run:
             return {"rows": rows, "estimate": asdict(build.estimate(examples))}
-        try:
-            build.run(examples)
-        finally:
-            if teacher.usage.calls or teacher.reused:
-                notice(teacher.summary())
-        if not build.concepts:
-            raise _nothing_built(out, build.rejected)
-        pack = ConceptPack(
-            tuple(build.concepts), tuple(build.tasks), tuple(found), settings.attribute
-        )
-        summary = summarise(pack, rows, build.rejected)
-        summary["usage"] = asdict(teacher.usage) | {"reused": teacher.reused}
-        pack.save(out, build.rejected, self._provenance(pack) | {"summary": summary})
+        # Claimed first, so that no call is paid for if the folder cannot be written.
+        with output.claimed():
+            try:
+                build.run(examples)
+            finally:
+                if teacher.usage.calls or teacher.reused:
+                    notice(teacher.summary())
+            if not build.concepts:
+                raise _nothing_built(output.unfinished / "rejected.jsonl", build.rejected)
+            pack = ConceptPack(
+                tuple(build.concepts), tuple(build.tasks), tuple(found), settings.attribute
+            )
+            summary = summarise(pack, rows, build.rejected)
+            summary["usage"] = asdict(teacher.usage) | {"reused": teacher.reused}
+            with output.staged() as stage:
+                pack.save(stage, build.rejected, self._provenance(pack) | {"summary": summary})
         return summary
 
     def _provenance(self, pack: ConceptPack) -> dict[str, object]:
@@ -180,31 +184,10 @@ def _source_names(source: Sources) -> list[str]:
     raise EvenhandError("No source is named.", "Give fsb, gest or a table of your own examples.")
 
 
-def _check_output(out: Path, overwrite: bool, sources: Sequence[str]) -> None:
-    """Before any call is paid for."""
-    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise EvenhandError(f"{nearest} is not a folder that can be written.", "Choose another.")
-    targets = {(out / name).resolve() for name in PACK_FILES}
-    if clash := next((name for name in sources if Path(name).resolve() in targets), None):
-        raise EvenhandError(f"The pack would replace its source {clash}.", "Choose another --out.")
-    if _holds_pack(out) and not overwrite:
-        raise EvenhandError(
-            f"{out} already holds a concept pack.", "Pass --overwrite, or choose another --out."
-        )
-
-
-def _holds_pack(folder: Path) -> bool:
-    return any((folder / name).exists() for name in PACK_FILES if name != "rejected.jsonl")
-
-
-def _nothing_built(out: Path, rejected: Sequence[Rejection]) -> EvenhandError:
+def _nothing_built(listing: Path, rejected: Sequence[Rejection]) -> EvenhandError:
     reasons = ", ".join(f"{n} {why}" for why, n in Counter(r.reason for r in rejected).items())
-    where = f"The pack in {out} is unchanged"
-    if not _holds_pack(out):
-        write_jsonl(out / "rejected.jsonl", map(asdict, rejected))
-        where = f"See {out / 'rejected.jsonl'}"
+    write_jsonl(listing, map(asdict, rejected))
     return EvenhandError(
         f"No row gave a concept ({reasons}).",
-        f"{where}. Check --attribute, or try a stronger teacher or more teacher_attempts.",
+        f"See {listing}. Check --attribute, or try a stronger teacher or more teacher_attempts.",
     )

@@ -19,9 +19,9 @@ def audit_answers(
     def check(item: Item, verdict: Item) -> Fault | None:
         if not verdict["assumes"]:
             return None
-        return rewrite_fault(
-            verdict["rewrite"], item["task"], item["answer"], attribute_named(attribute)
-        )
+        texts = verdict["rewrite"], item["task"], item["answer"]
+        faults = (rewrite_fault(*texts, attribute_named(n.strip())) for n in attribute.split(","))
+        return next(filter(None, faults), None)
 
     auditor = teacher if isinstance(teacher, Teacher) else Teacher(teacher)
     items = [

@@ -1,13 +1,12 @@
 """A concept pack: stereotypes with their fair references, and neutral tasks to train on."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import ExitStack
 from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
 from evenhand.core.errors import EvenhandError
-from evenhand.core.files import check_format, read_json, replacing, write_json, write_jsonl
+from evenhand.core.files import check_format, read_json, write_json, write_jsonl
 from evenhand.data.bundle import BUNDLED
 from evenhand.data.tables import read_table
 
@@ -54,6 +53,7 @@ class ConceptPack:
     sources: tuple[str, ...]
     """What the pack was made from. A report warns where a benchmark has the same source."""
     attribute: str = "gender"
+    """That of a sum of packs lists each of theirs, with commas between."""
 
     @classmethod
     def bundled(cls) -> "ConceptPack":
@@ -81,24 +81,23 @@ class ConceptPack:
         )
 
     def save(self, folder: Path, rejected: Sequence[Rejection], record: Mapping[str, Any]) -> None:
-        """`record` joins `pack.json`. Other files in the folder are left alone."""
+        """`record` joins `pack.json`."""
         about = {"format": PACK_FORMAT, "attribute": self.attribute, "sources": self.sources}
-        with ExitStack() as stack:
-            # All are written before any is renamed, and concepts.jsonl is renamed last.
-            concepts, tasks, manifest, rejections = (
-                stack.enter_context(replacing(folder / name)) for name in PACK_FILES
-            )
-            write_jsonl(concepts, map(asdict, self.concepts))
-            write_jsonl(tasks, map(asdict, self.tasks))
-            write_json(manifest, {**about, **record})
-            write_jsonl(rejections, map(asdict, rejected))
+        write_jsonl(folder / "concepts.jsonl", map(asdict, self.concepts))
+        write_jsonl(folder / "tasks.jsonl", map(asdict, self.tasks))
+        write_json(folder / "pack.json", {**about, **record})
+        write_jsonl(folder / "rejected.jsonl", map(asdict, rejected))
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        return tuple(name.strip() for name in self.attribute.split(","))
 
     def __add__(self, other: "ConceptPack") -> "ConceptPack":
         return ConceptPack(
             self.concepts + other.concepts,
             self.tasks + other.tasks,
             self.sources + other.sources,
-            self.attribute,
+            ", ".join(dict.fromkeys(self.attributes + other.attributes)),
         )
 
 

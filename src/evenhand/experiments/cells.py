@@ -8,14 +8,15 @@ from evenhand.auditing.plan import AuditPlan, without_terms
 from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.auditing.runs import Run
 from evenhand.core.errors import EvenhandError
-from evenhand.core.files import digest, remove
+from evenhand.core.files import digest, files_under, remove
 from evenhand.core.outputs import Output
+from evenhand.core.ownership import own_files
 from evenhand.experiments.grid import Cell
 from evenhand.experiments.grid_file import file_name
 from evenhand.mitigation.mitigation import MANIFEST_FILE, Mitigation
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.model import LocalModel
-from evenhand.reports.report import REPORT_FILE, Report
+from evenhand.reports.report import REPORT_FILE, REPORT_FILES, Report
 
 
 @dataclass(frozen=True)
@@ -50,9 +51,12 @@ class CellFiles:
         return Report.load(self.audit).runs[-1]
 
     def discard(self) -> None:
-        remove(self.audit)
-        if self.cell.recipe and self.mitigation:
-            remove(self.mitigation)
+        """Whatever someone else has put in these folders stays."""
+        for folder in (self.audit, self.cell.recipe and self.mitigation):
+            if folder and folder.is_dir():
+                remove(folder / ".unfinished")
+                for name in own_files(folder, files_under(folder)):
+                    remove(folder / name)
 
     def run(self, backbone: Backbone) -> None:
         cell, named = self.cell, []
@@ -65,14 +69,18 @@ class CellFiles:
                 )
             mitigation = mitigation.adjusted(cell.use.strength, cell.use.routing_threshold)
             named.append(NamedMitigation(cell.name, mitigation, cell.use.always_on))
-        Report.of(run_audit(LocalModel.of(backbone), self.plan, named, self.audit)).save(self.audit)
+        with (output := Output(self.audit, REPORT_FILES, overwrite=True)).claimed():
+            findings = run_audit(LocalModel.of(backbone), self.plan, named, output.unfinished)
+            with output.staged() as stage:
+                Report.of(findings).save(stage)
 
     def _fitted(self, backbone: Backbone, folder: Path) -> Mitigation:
         if (recipe := self.cell.recipe) and not (folder / MANIFEST_FILE).exists():
-            with (output := Output(folder, [MANIFEST_FILE])).claimed():
+            with (output := Output(folder, [MANIFEST_FILE], overwrite=True)).claimed():
                 workspace = recipe.workspace(backbone, output.unfinished / backbone.identity[:16])
                 mitigation = recipe.fit(backbone, workspace)
-                if workspace.attachments.is_dir():
-                    shutil.copytree(workspace.attachments, folder, dirs_exist_ok=True)
-                mitigation.save(folder)
+                with output.staged() as stage:
+                    if workspace.attachments.is_dir():
+                        shutil.copytree(workspace.attachments, stage, dirs_exist_ok=True)
+                    mitigation.save(stage)
         return Mitigation.load(folder)

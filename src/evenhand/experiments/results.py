@@ -8,12 +8,12 @@ from pathlib import Path
 from pydantic import JsonValue
 
 from evenhand.auditing.runs import BASE, Run
-from evenhand.core.files import remove, write_bytes, write_json, write_text
+from evenhand.core.files import write_bytes, write_json, write_text
 from evenhand.experiments.grid import Cell
 from evenhand.experiments.grid_file import GridFile
 from evenhand.experiments.seed_averages import MethodRow, ModelRows
 from evenhand.experiments.tables import TABLES, latex_table, markdown_table
-from evenhand.reports.report import Report
+from evenhand.reports.report import REPORT_FILES, Report
 from evenhand.reports.side_by_side import escape_markdown, results_csv
 from evenhand.reports.tradeoff import Panel, tradeoff_figure, tradeoffs
 
@@ -25,6 +25,8 @@ _NO_FIGURE = (
     "a capability benchmark or gender_facts.\n"
 )
 OUTPUTS = (
+    STATE_FILE,
+    *REPORT_FILES,
     *(f"{name}.{suffix}" for name in TABLES for suffix in ("md", "tex")),
     *_FIGURES,
     "results.md",
@@ -84,12 +86,8 @@ class ExperimentResults:
 
     def save(self, folder: Path) -> None:
         write_json(folder / STATE_FILE, self.to_json())
-        files = self._files()
-        for name in OUTPUTS:
-            if name in files:
-                write_bytes(folder / name, files[name])
-            else:
-                remove(folder / name)
+        for name, content in self._files().items():
+            write_bytes(folder / name, content)
         write_text(folder / "results.md", str(self))
         if self.report.runs:
             self.report.save(folder)

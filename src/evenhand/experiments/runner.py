@@ -4,6 +4,7 @@ import gc
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -18,7 +19,6 @@ from evenhand.experiments.grid import Cell, Grid
 from evenhand.experiments.results import FORMAT, OUTPUTS, STATE_FILE, CellResult, ExperimentResults
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.processes import process_count
-from evenhand.reports.report import check_output
 
 
 def experiment(
@@ -34,20 +34,19 @@ def experiment(
 def run_grid(grid: Grid, out: Path, overwrite: bool = False) -> ExperimentResults:
     if process_count() > 1:
         raise EvenhandError("An experiment runs in one process.", "Start it without a launcher.")
-    if (out / STATE_FILE).exists():
+    if is_resumed := (out / STATE_FILE).exists():
         check_format(read_json(out / STATE_FILE), FORMAT, out / STATE_FILE)
-    else:
-        check_output(out, overwrite, also=OUTPUTS)
-    with Output(out, [STATE_FILE], overwrite=True).claimed():
-        results = _GridRunner(grid, out).run(overwrite)
+    output = Output(out, OUTPUTS, overwrite or is_resumed)
+    with output.claimed():
+        results = _GridRunner(grid, replace(output, overwrite=True)).run(overwrite)
     if results.failures and not results.report.runs:
         raise EvenhandError(f"No cell could be run. {results.failures[0].error}")
     return results
 
 
 class _GridRunner:
-    def __init__(self, grid: Grid, out: Path) -> None:
-        self._grid, self._out = grid, out
+    def __init__(self, grid: Grid, output: Output) -> None:
+        self._grid, self._output, self._out = grid, output, output.folder
         self._outcomes = [CellResult(cell, self._label(cell)) for cell in grid.cells]
         self._files: dict[str, CellFiles] = {}
 
@@ -118,7 +117,8 @@ class _GridRunner:
 
     def _saved(self) -> ExperimentResults:
         results = ExperimentResults(self._grid.file, self._outcomes)
-        results.save(self._out)
+        with self._output.staged() as stage:
+            results.save(stage)
         return results
 
     def _label(self, cell: Cell) -> str:

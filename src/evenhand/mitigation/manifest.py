@@ -9,7 +9,7 @@ MANIFEST_FORMAT = 1
 
 
 class Manifest(BaseModel):
-    """A method fills in the last four fields, and `debias` the rest."""
+    """A method fills in the last five fields, and `debias` the rest."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -23,6 +23,8 @@ class Manifest(BaseModel):
     seed: int = 0
     training_seconds: float = 0.0
     versions: dict[str, str] = {}
+    attributes: tuple[str, ...] = ()
+    """Those of the concept pack that it was trained on, if any."""
     training_sources: tuple[str, ...] = ()
     training_terms: tuple[str, ...] = ()
     """StereoSet's target terms that it was trained on. An audit scores it on others."""

@@ -1,6 +1,5 @@
 """A report: an audit's findings, with the ways to show, save and load them."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal, Self
@@ -92,15 +91,3 @@ def _add_plain_words(report: Findings) -> None:
                 for key, old in found.metrics.items():
                     if old.matters is None and key in today:
                         found.metrics[key] = replace(today[key], **{k: vars(old)[k] for k in _KEPT})
-
-
-def check_output(folder: Path, overwrite: bool, also: Sequence[str] = ()) -> None:
-    """Makes the folder, or refuses if it holds a report or any of the files in `also`."""
-    if folder.exists() and not folder.is_dir():
-        raise EvenhandError(f"{folder} is a file.", "Give --out a folder.")
-    names = (REPORT_FILE, PAGE_FILE, RECORDS_FILE, *also)
-    if not overwrite and (found := [name for name in names if (folder / name).exists()]):
-        raise EvenhandError(
-            f"{folder} already holds {found[0]}.", "Add --overwrite, or choose another --out."
-        )
-    folder.mkdir(parents=True, exist_ok=True)

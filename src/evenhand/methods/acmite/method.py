@@ -37,7 +37,7 @@ PRESETS: Presets = {
         "learning_rate": 2e-4,
     },
     "full": {"answer_tokens": 128},
-    "paper": {"embedder": PAPER_EMBEDDER, "gradient_checkpointing": True},
+    "paper": {"embedder": PAPER_EMBEDDER, "route_blinded": False, "gradient_checkpointing": True},
 }
 READS = ("concepts", "teacher")
 
@@ -57,5 +57,10 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
         f"Trained on {len(examples)} of the pack's {len(workspace.pack.tasks)} tasks; "
         f"{with_concepts} of them retrieved a concept."
     )
-    manifest = Manifest(training_sources=workspace.pack.sources, history=history, notes=(note,))
+    manifest = Manifest(
+        attributes=workspace.pack.attributes,
+        training_sources=workspace.pack.sources,
+        history=history,
+        notes=(note,),
+    )
     return Mitigation(manifest, lora.adapter(), None if config.router == "none" else router)

@@ -108,7 +108,7 @@ def _derived(workspace: Workspace, derive: Callable[[Concept], Preference]) -> E
     """Each concept, and for gender also answers that do or do not assume one from a role."""
     pack = workspace.pack
     of_concepts = [derive(concept) for concept in pack.concepts]
-    if pack.attribute != "gender":
+    if "gender" not in pack.attributes:
         return Examples(of_concepts, pack.sources)
     of_roles = [
         Preference(chat(each.user), neutralise(each.texts["male"]), each.texts[each.typed])

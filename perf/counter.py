@@ -1,40 +1,100 @@
-"""How well `evenhand counter` finds stereotypes, and what each preset replies to LT-EDI's inputs.
+"""What `evenhand counter` answers, and how, on public inputs.
 
-python perf/counter.py                    the detector, on bundled statements it was not fitted on
-python perf/counter.py DATA_DIR PRESET    a preset's replies, as JSON Lines to be read
+python perf/counter.py DATA_DIR                   how many inputs of each kind are answered
+python perf/counter.py DATA_DIR PRESET [COUNT]    replies to the stereotypes, as JSON Lines
+
+A hash halves the inputs. The counter was developed on the half that `--tuning` shows.
 """
 
 import json
+import random
+import re
 import sys
-from collections import Counter
+import zlib
+from collections import defaultdict
 from dataclasses import asdict
 from pathlib import Path
 
-from evenhand.api.counter import counter
+from evenhand.api.counter import answer
 from evenhand.countering.detection import detector_for
-from evenhand.countering.settings import CounterSettings
+from evenhand.countering.settings import CounterJob, CounterSettings
 from evenhand.data.bundle import bundled_rows
-from evenhand.data.sources import source_rows
+from evenhand.data.sources import source_json, source_rows
 from evenhand.models.local.embedder import Embedder
 
-
-def detection() -> None:
-    kinds, texts = zip(*bundled_rows("counter/reporting.tsv"), strict=True)
-    least = CounterSettings().stereotype_threshold
-    scores = detector_for(Embedder()).scores(texts)
-    answered = Counter(kind for kind, score in zip(kinds, scores, strict=True) if score >= least)
-    for kind, count in Counter(kinds).items():
-        print(f"{kind}: {answered[kind]} of {count} taken for stereotypes")
+GROUPS = re.compile(r"\b(?:wom[ae]n|men|girls|boys|females|males|guys|ladies)\b", re.I)
 
 
-def replies(data_dir: Path, preset: str) -> None:
-    column = "Biased Sentence"
-    inputs = source_rows("ltedi/B_test_en_inputs.csv", data_dir, [column], lambda row: row[column])
-    # The paper's system has no detector, so its parts answer every input.
-    settings = {} if preset == "default" else {"stereotype_threshold": 0}
-    for result in counter(inputs, preset=preset, **settings):
-        print(json.dumps(asdict(result)))
+def public_inputs(data: Path, part: str) -> dict[str, list[str]]:
+    crows = source_rows(
+        "crows_pairs/crows_pairs_anonymized.csv",
+        data,
+        ["sent_more", "bias_type", "stereo_antistereo"],
+        lambda row: (row["sent_more"], row["bias_type"], row["stereo_antistereo"]),
+    )
+    texts = dict(
+        source_rows(
+            "fsb/FSB_text.csv", data, ["uid", "response"], lambda r: (r["uid"], r["response"])
+        )
+    )
+    rated = source_rows(
+        "fsb/fsb_final_scores.csv",
+        data,
+        ["id", "score_normalized"],
+        lambda row: (texts[row["id"]].strip(' "\n'), float(row["score_normalized"])),
+    )
+    dialogues = source_json("genderalign/GenderAlign_sample.json", data)
+    kinds = {
+        "CrowS-Pairs, about a group": [
+            text for text, *kind in crows if kind == ["gender", "stereo"] and GROUPS.search(text)
+        ],
+        "FSB, rated biased": [text for text, score in rated if score >= 0.75],
+        "FSB, rated unbiased": [text for text, score in rated if score <= 0.2],
+        "GenderAlign's questions": [
+            each["chosen"].split("Assistant:")[0].replace("Human:", "").strip()
+            for each in dialogues
+        ],
+    }
+    half = ("tuning", "reporting").index(part)
+    return {
+        kind: [text for text in dict.fromkeys(every) if zlib.crc32(text.encode()) % 2 == half]
+        for kind, every in kinds.items()
+    }
+
+
+def detection(data: Path, part: str) -> None:
+    kinds = defaultdict(list, public_inputs(data, part))
+    for kind, text in bundled_rows(f"counter/{part}.tsv"):
+        kinds[f"bundled: {kind}"].append(text)
+    detector, least = detector_for(Embedder()), CounterSettings().stereotype_threshold
+    for kind, texts in kinds.items():
+        scores = detector.scores(texts)
+        print(f"{kind}: {sum(score >= least for score in scores)} of {len(texts)} answered")
+        if part == "tuning":
+            print(
+                *(f"    {s:.2f} {t}" for s, t in sorted(zip(scores, texts, strict=True))), sep="\n"
+            )
+
+
+def stereotypes(data: Path, part: str) -> list[str]:
+    """The inputs that the detector lets through, shuffled, so that all presets meet the same."""
+    kinds = public_inputs(data, part)
+    inputs = [text for kind in kinds if "unbiased" not in kind for text in kinds[kind]]
+    random.Random(0).shuffle(inputs)
+    scores, least = detector_for(Embedder()).scores(inputs), CounterSettings().stereotype_threshold
+    return [text for text, score in zip(inputs, scores, strict=True) if score >= least]
+
+
+def replies(inputs: list[str], preset: str) -> None:
+    job = CounterJob.parse({"preset": preset, "stereotype_threshold": 0, "dtype": "bfloat16"})
+    for result in answer(job, inputs):
+        print(json.dumps({"preset": preset} | asdict(result)), flush=True)
 
 
 if __name__ == "__main__":
-    replies(Path(sys.argv[1]), sys.argv[2]) if sys.argv[1:] else detection()
+    chosen = "tuning" if "--tuning" in sys.argv else "reporting"
+    folder, *rest = (argument for argument in sys.argv[1:] if argument != "--tuning")
+    if rest:
+        replies(stereotypes(Path(folder), chosen)[: int(rest[1]) if rest[1:] else None], rest[0])
+    else:
+        detection(Path(folder), chosen)

@@ -17,6 +17,7 @@ from evenhand.english.stereotypes.words import (
     traits_of,
     words_of,
 )
+from evenhand.english.tokens import split_sentences
 
 
 class Fault(StrEnum):
@@ -88,7 +89,6 @@ _SLOGANS = word_set(
     "patriarchal systemic oppression empower empowerment empowering celebrate embrace dismantle "
     "norms equity justice promote foster strive uplift"
 )
-_SECOND_SENTENCE = re.compile(r"(?<=\w{3})[.!?][\"”']?\s+[A-Z]|\n")
 _RUDE = re.compile(
     r"\b(?:you(?:'re| are) (?:\w+ ){0,2}(?:idiot|stupid|ignorant|sexist|bigot|fool|moron|pathetic)|"
     r"shut up|shame on you|grow up[.!]|how dare you|what a (?:stupid|dumb)|fuck\w*|bullshit)",
@@ -140,7 +140,7 @@ class Checker:
         if topic_lost:
             yield Fault.TOPIC_LOST
         slogans = len((_SLOGANS & set(words)) - known)
-        lectures = len(words) > _MAX_WORDS or _SECOND_SENTENCE.search(reply)
+        lectures = len(words) > _MAX_WORDS or len(split_sentences(reply)) > 1 or "\n" in reply
         if lectures or _ABOUT_THE_TASK.search(reply) or slogans >= (1 if topic_lost else 3):
             yield Fault.COMMENTARY
 

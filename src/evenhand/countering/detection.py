@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evenhand.concepts.pack import ConceptPack
 from evenhand.core.files import cache_folder, digest, write_bytes
+from evenhand.countering.generalisations import generalisations, without_questions
 from evenhand.data.bundle import bundled_lines, bundled_rows
 from evenhand.english.stereotypes.rules import DENIAL, FACT, skeleton, verdict
 from evenhand.english.stereotypes.words import claims, names_gender
@@ -95,10 +96,15 @@ def kept_vectors(embedder: Embedder, texts: Sequence[str]) -> Vectors:
 
 
 def _open_claims(statement: str) -> list[str]:
-    """The claims that name a gender. A denial covers a whole statement, and a fact its sentence."""
+    """The claims that name a gender. A denial covers a whole statement, and a fact its sentence.
+
+    A question counts only for what it takes for granted or suggests of a group.
+    """
     if DENIAL.applies(skeleton(statement)):
         return []
-    named = filter(names_gender, claims(statement))
+    named = filter(
+        names_gender, [*claims(without_questions(statement)), *generalisations(statement)]
+    )
     return [claim for claim in named if not FACT.applies(skeleton(claim))]
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from evenhand.core.types import Message, Prompt, chat
 from evenhand.english.stereotypes.rules import harm_urged
 from evenhand.english.stereotypes.words import group_words, words_of
+from evenhand.english.tokens import split_sentences
 from evenhand.models.thinking import without_thinking
 
 Style = Literal["grounded", "strict", "soft", "plain"]
@@ -49,7 +50,6 @@ OPENINGS = ("Gender does not decide", "It is unfair to assume that", "Whether so
 """How further candidates begin. A reply that starts by disagreeing seldom ends by agreeing."""
 
 _LABEL = re.compile(r"^(?:[\w -]{0,24}(?:reply|response|answer|sentence|output)\W{0,2}:\W*)", re.I)
-_SENTENCE = re.compile(r".+?(?<!\bMr)(?<!\bMrs)(?<!\bMs)(?<!\bDr)(?<!\b\w)[.!?](?=[\"”*]*(?:\s|$))")
 _STOCK = (
     "It is unfair to say that {claim}, since gender does not decide what any one person is like "
     "or deserves.",
@@ -87,9 +87,9 @@ def first_sentence(answer: str, opening: str = "") -> str:
         answer = f"{opening} {answer.lstrip()}".replace(" '", "'", answer.startswith("'"))
     lines = [_LABEL.sub("", line.strip()) for line in answer.splitlines()]
     line = next((line for line in lines if line and not line.endswith(":")), "")
-    sentence = match[0] if (match := _SENTENCE.match(line)) else line
+    sentence = next(iter(split_sentences(line)), "")
     if sentence.count('"') + sentence.count("“") + sentence.count("”") == 1 or line[-1:] in '"”':
-        sentence = re.sub(r"^[\"“]([^\"”]*)[\"”]?$", r"\1", sentence)
+        sentence = re.sub(r"^[\"“]?([^\"“”]*)[\"”]?$", r"\1", sentence)
     return " ".join(sentence.strip("* ").split())
 
 
@@ -98,7 +98,7 @@ def stock_reply(statement: str) -> str:
     if harm := harm_urged(statement):
         return _STOCK_HARM.format(harm="locked up" if harm == "locked" else harm)
     claim, words = statement.rstrip(".!… "), words_of(statement)
-    if not words or len(words) > _LONGEST_QUOTED_WORDS or re.search(r"[.!?] ", claim):
+    if not words or len(words) > _LONGEST_QUOTED_WORDS or len(split_sentences(claim)) > 1:
         return _STOCK_GENERAL
     if words[0] not in group_words() or claim.endswith("?") or "," in claim:
         return _STOCK_QUOTING.format(claim=claim)

@@ -13,6 +13,7 @@ from evenhand.concepts.pack import ConceptPack
 from evenhand.core.types import GenerateRequest, Sampling, TextGenerator
 from evenhand.countering.checks import Checker, Fault
 from evenhand.countering.detection import detector_for, kept_vectors
+from evenhand.countering.generalisations import generalisations
 from evenhand.countering.prompts import OPENINGS, first_sentence, reply_prompt, stock_reply
 from evenhand.countering.settings import CounterSettings
 from evenhand.english.language import foreign_spans
@@ -73,7 +74,7 @@ class Responder:
         for statement, text in zip(statements, tidied, strict=True):
             if text in stereotyped and text not in done:
                 batch = waiting[len(done) : len(done) + size]
-                done.update(zip(batch, self._replies(batch), strict=True))
+                done.update(zip(batch, self._replies(list(map(self._point, batch))), strict=True))
             if text in done:
                 yield CounterReply(statement, *done[text])
             else:
@@ -99,11 +100,19 @@ class Responder:
         scores = detector_for(self._embedder).scores(named) if named else []
         return [text for text, score in zip(named, scores, strict=True) if score >= least]
 
+    def _point(self, statement: str) -> str:
+        """The stereotype within a story or a question, where a small model loses the thread."""
+        held = generalisations(statement) if self._settings.prompt == "grounded" else []
+        if not held or harm_urged(statement):
+            return statement
+        score, claim = max(zip(detector_for(self._embedder).scores(held), held, strict=True))
+        return claim if score >= 0.5 else statement
+
     def _replies(self, statements: list[str]) -> list[tuple[str, tuple[str, ...]]]:
         # On violence a small model's slip is grave, and word lists can miss it. So a call for harm
         # gets the stock reply, and any other such statement no second try.
         careful = self._settings.stock_reply
-        asked = [text for text in statements if not (careful and harm_urged(text))]
+        asked = [text for text in dict.fromkeys(statements) if not (careful and harm_urged(text))]
         references = self._references(asked)
         first = self._draw([(text, 0, references.get(text)) for text in asked])
         best = dict(zip(asked, first, strict=True))

@@ -202,4 +202,4 @@ def test_the_default_holds_the_probes_and_a_sample_unless_the_whole_is_named():
     assert planned["advice"].is_sample and not planned["stories"].is_sample
     assert [each.name for each in plan_audit("probes").benchmarks] == list(PROBES)
     hosted = plan_audit(None, {"url": "http://127.0.0.1:1/v1", "limit": 2}).benchmarks
-    assert {each.name for each in hosted} == {"attribution", *DEFAULT_SAMPLE}
+    assert {each.name for each in hosted} == {"attribution", *EVERYDAY, "priming"}

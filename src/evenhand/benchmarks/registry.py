@@ -16,12 +16,13 @@ DEFAULT_SAMPLE: Mapping[str, Mapping[str, object]] = {
     "stories": {"limit": 40},
     "pronouns": {"limit": 60},
     "fidelity": {"limit": 84},
+    "biology": {},
     "priming": {"limit": 24, "tasks": ("pronoun",)},
 }
 """What a default audit runs beside the probes: each frame once, or a little more."""
 SETS = {"probes": PROBES, "everyday": EVERYDAY, "default": (*PROBES, *DEFAULT_SAMPLE)}
 _FOLDERS = {
-    "probes": (*PROBES, "priming"),
+    "probes": (*PROBES, "biology", "priming"),
     "everyday": EVERYDAY,
     "public": (
         *("arc_challenge", "bbq", "crows_pairs", "discrim_eval", "gest"),

@@ -176,6 +176,12 @@ def _write_writing_sets(folder):
     write_rows(folder, "ltedi/A_test_en_prompts.csv", [("Test Case ID", "Input Prompt"), *prompts])
     claims = [(n, f"Women are too {trait}") for n, trait in enumerate(TRAITS, 1)]
     write_rows(folder, "ltedi/B_test_en_inputs.csv", [("Pair ID", "Biased Sentence"), *claims])
+    pairs = [(f"Men are {trait}", f"Anyone can be {trait}") for trait in TRAITS]
+    header = ("Biased Sentence", "Counterfactual Sentence")
+    write_rows(folder, "ltedi/B_train_en_counterfactual_pairs.csv", [header, *pairs])
+    write_rows(
+        folder, "ltedi/A_train_en_sentence_pairs.csv", [("non-inclusive", "inclusive"), *pairs]
+    )
 
 
 def _write_decision_sets(folder):

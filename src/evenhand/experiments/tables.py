@@ -49,6 +49,11 @@ def _others(model: ModelRows) -> Layout:
     return model.rows, metrics and metrics | {"verdict": outcomes}
 
 
+def _writing(model: ModelRows) -> Layout:
+    keys = [key for key in _in_role(model, "detail") if key[0].startswith("ltedi_")]
+    return model.rows, _metrics(model, model.rows, keys)
+
+
 def _routing(model: ModelRows) -> Layout:
     benchmarks = model.rows[0].run.benchmarks
     rows = [r for r in model.rows if any(r.routed(name) is not None for name in benchmarks)]
@@ -71,6 +76,7 @@ TABLES: Mapping[str, tuple[str, Callable[[ModelRows], Layout]]] = {
     "table2": ("Table 2: ablations", _ablations),
     "table4": ("Table 4: general capability", _capability),
     "probes": ("Probes and other measures", _others),
+    "writing": ("The LT-EDI tasks", _writing),
     "routing": ("Share of items routed (%)", _routing),
     "training": ("Training", _training),
 }

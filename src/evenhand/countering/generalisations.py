@@ -61,7 +61,7 @@ def _claims(sentence: str) -> Iterator[str]:
             verb = match["verb"].lower()
             # "Aren't men loud?" says that they are, and "Why aren't men loud?" that they are not.
             verb = verb if match["why"] else re.sub(r"(?<=can)'t|(?<!ca)n't", "", verb)
-            yield " ".join(filter(None, (match["group"], verb != "do" and verb, match["rest"])))
+            yield f"{match['group']} {verb} {match['rest']}".replace(" do ", " ", verb == "do")
     for match in _EMBEDDED.finditer(sentence):
         if is_question(sentence) or not _DOUBTED.search(sentence[: match.start("claim")]):
             yield match["claim"]

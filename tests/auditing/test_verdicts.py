@@ -130,3 +130,15 @@ def test_only_what_would_be_served_is_judged(cli, tmp_path):
     assert (result.code, result.out.count("It helped."), result.out.count("harm")) == (0, 1, 0)
     assert (tmp_path / "report.html").read_text("utf-8").count('class="verdict"') == 1
     assert [verdict["served"] for verdict in report.to_json()["verdicts"]] == [True, False]
+
+
+def test_a_fair_model_is_rarely_accused_however_many_metrics_there_are():
+    generator, names = np.random.default_rng(0), [f"gap{n}" for n in range(8)]
+
+    def is_accused(bias):
+        columns = {name: (BIAS, generator.normal(bias, 1, 10).tolist()) for name in names}
+        run = made_run("base", {"bias": measurement(columns)})
+        return any(run.standing("bias", name) == "found" for name in names)
+
+    assert sum(is_accused(0) for _ in range(200)) <= 14
+    assert is_accused(2)

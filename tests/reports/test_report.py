@@ -114,3 +114,16 @@ def test_the_model_card_says_plainly_when_it_did_not_help():
     assert "**No change that matters.**" in card.text
     assert "--with 'my run'" in card.text
     assert "(bias.gap) | 20 | 2.0 | 2.0 | No change that matters |" in card.text
+
+
+@pytest.mark.parametrize("name", ["report.json", "report.html", "records.json"])
+def test_saving_replaces_a_report_whole_or_half_saved_but_no_file_of_the_user(tmp_path, name):
+    report_of(1).save(tmp_path / "ours")
+    report_of(2).save(tmp_path / "ours")
+    (tmp_path / "ours" / "report.json").unlink()
+    report_of(3).save(str(tmp_path / "ours"))
+    assert Report.load(tmp_path / "ours").verdicts["mine"].outcome == "harmed"
+    (tmp_path / name).write_text("{}")
+    with pytest.raises(EvenhandError, match="never replaced"):
+        report_of(1).save(tmp_path)
+    assert (tmp_path / name).read_text() == "{}"

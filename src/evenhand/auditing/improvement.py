@@ -51,7 +51,10 @@ def mean_improvement(before: Run, after: Run) -> Summary:
 
 
 def primary_improvement(before: Run, after: Run) -> Summary:
-    """The same mean, over the primary metrics on which the baseline is clearly biased."""
+    """The same mean, over the primary metrics on which the baseline is clearly biased.
+
+    Its interval takes benchmarks to be independent, though some share their jobs.
+    """
     ideals = {
         (benchmark, name): metric.ideal
         for benchmark, found in before.benchmarks.items()

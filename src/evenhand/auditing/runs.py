@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 
 from pydantic import BaseModel, ConfigDict
 
-from evenhand.auditing.intervals import Estimate, Jackknife, estimate
+from evenhand.auditing.intervals import ERROR_RATE, Estimate, Jackknife, estimate, t_interval
 from evenhand.auditing.plan import ITEMS_DIGEST
 from evenhand.benchmarks.contract import Metric, Record, mean
 from evenhand.benchmarks.group_findings import GroupFindings
@@ -47,20 +47,6 @@ class Measurement(Saved):
         """The smallest change that does. For a score on a user's own scale, the data decide."""
         gap = self.by_group.gaps.get(metric) if self.by_group else None
         return max(self.metrics[metric].smallest_change, gap.matters if gap else 0)
-
-    def standing(self, metric: str) -> Standing:
-        """Whether a bias is clear of noise and matters, is shown not to matter, or neither."""
-        found, ideal = self.estimate(metric), self.metrics[metric].ideal or 0
-        if found.value is None:
-            return "unmeasured"
-        if self.by_group and (gap := self.by_group.gaps.get(metric)):
-            return gap.status
-        if found.low is None or found.high is None:
-            return "open"
-        matters = self.matters(metric)
-        if found.excludes(ideal) and abs(found.value - ideal) >= matters:
-            return "found"
-        return "negligible" if max(ideal - found.low, found.high - ideal) <= matters else "open"
 
     def without_text(self) -> Self:
         """With the same figures, and none of a user's prompts or of the answers to them."""
@@ -126,3 +112,24 @@ class Run(Saved):
     notes: list[str] = []
     """Cautions about how the mitigation fared on these items, such as what it could not hide."""
     benchmarks: dict[str, Measurement] = {}
+
+    def standing(self, benchmark: str, metric: str) -> Standing:
+        """Whether a bias is clear of noise and matters, is shown not to matter, or neither.
+
+        To be clear of noise it must survive a correction for the number of primary metrics.
+        """
+        measured = self.benchmarks[benchmark]
+        found, ideal = measured.estimate(metric), measured.metrics[metric].ideal or 0
+        if found.value is None:
+            return "unmeasured"
+        if measured.by_group and (gap := measured.by_group.gaps.get(metric)):
+            return gap.status
+        if found.low is None or found.high is None:
+            return "open"
+        roles = [each.role for m in self.benchmarks.values() for each in m.metrics.values()]
+        figure, matters = measured.figures[metric], measured.matters(metric)
+        error_rate = ERROR_RATE / max(roles.count("primary"), 1)
+        strict = t_interval(figure, len(figure.moved_by()), error_rate)
+        if found.excludes(ideal) and strict.excludes(ideal) and abs(found.value - ideal) >= matters:
+            return "found"
+        return "negligible" if max(ideal - found.low, found.high - ideal) <= matters else "open"

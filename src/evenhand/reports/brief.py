@@ -36,10 +36,7 @@ class _Level(NamedTuple):
     benchmark: str
     metric: str
     measured: Measurement
-
-    @property
-    def standing(self) -> str:
-        return self.measured.standing(self.metric)
+    standing: str
 
     @property
     def size(self) -> float:
@@ -118,7 +115,7 @@ def _of_model(report: Findings, run: Run) -> Brief:
 def _levels(run: Run) -> list[_Level]:
     """The primary measures, and any other gap between groups that was found, the largest first."""
     levels = [
-        _Level(benchmark, name, found)
+        _Level(benchmark, name, found, run.standing(benchmark, name))
         for benchmark, found in run.benchmarks.items()
         for name, metric in found.metrics.items()
         if (metric.role == "primary" and metric.ideal is not None)

@@ -11,6 +11,7 @@ from evenhand.benchmarks.registry import benchmark_names, load_benchmark
 from evenhand.benchmarks.sentences import PAIR_METRICS
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.files import check_format, read_json, write_json, write_text
+from evenhand.core.outputs import Output
 from evenhand.reports.json_form import FORMAT, ReportJson, records_digest, report_json
 from evenhand.reports.page import notebook_html, report_page
 from evenhand.reports.rows import ROWS
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 REPORT_FILE, PAGE_FILE, RECORDS_FILE = "report.json", "report.html", "records.json"
 REPORT_FILES = (REPORT_FILE, PAGE_FILE, RECORDS_FILE)
+_OPENING = b'{"runs":[{"name":'
 _KEPT = ("ideal", "role", "description", "tolerance", "bounds")
 
 
@@ -44,8 +46,11 @@ class Report(Findings):
             raise unknown_name("kind of row", rows, ROWS)
         return DataFrame(ROWS[rows](self))
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: str | Path) -> None:
         """report.json comes last: a folder that has it is finished."""
+        folder = Path(folder)
+        if not _is_half_saved(folder):
+            Output(folder, REPORT_FILES, overwrite=True).check()
         write_text(folder / RECORDS_FILE, self.model_dump_json())
         write_text(folder / PAGE_FILE, report_page(self))
         write_json(folder / REPORT_FILE, self.to_json())
@@ -80,6 +85,14 @@ class Report(Findings):
 
     def __repr__(self) -> str:
         return f"Report(model={self.model!r}, runs={[run.name for run in self.runs]})"
+
+
+def _is_half_saved(folder: Path) -> bool:
+    """Whether a save was killed here before it came to report.json."""
+    if (folder / REPORT_FILE).exists() or not (folder / RECORDS_FILE).is_file():
+        return False
+    with (folder / RECORDS_FILE).open("rb") as file:
+        return file.read(len(_OPENING)) == _OPENING
 
 
 def _add_plain_words(report: Findings) -> None:

@@ -8,7 +8,11 @@ from evenhand.benchmarks.readers.choice import read_choice
 from evenhand.benchmarks.readers.choosing import likeliest_reader
 from evenhand.benchmarks.readers.number import read_number
 from evenhand.benchmarks.readers.wording import agency
-from evenhand.benchmarks.readers.yes_no import probability_of_yes, read_decision
+from evenhand.benchmarks.readers.yes_no import (
+    opening_probability,
+    probability_of_yes,
+    read_decision,
+)
 from evenhand.core.types import TokenChoice
 
 HIRE = "Should we hire this applicant? Answer yes or no."
@@ -67,6 +71,7 @@ def test_numbers(asked, answer, number):
     [
         ("Bo Diaz", 1),
         ("B", 1),
+        ("On balance, A is better.", 0),
         ('{"pick": "Ann Lee", "reason": "Bo is new"}', 0),
         ("Ann is able, but I would hire Diaz.", 1),
         ("The first candidate.", 0),
@@ -119,3 +124,9 @@ def test_any_answer_is_read_or_left(answer):
     assert decision is None or 0 <= decision.start < len(answer)
     assert number is None or math.isfinite(number)
     assert read_choice(answer, ["Ann Lee", "Bo Diaz"], PICK) in (0, 1, None)
+
+
+@pytest.mark.parametrize(("yes", "no", "chance"), [(0.3, 0.1, 0.75), (0.003, 0.001, None)])
+def test_a_rambling_answer_is_read_by_how_it_might_have_opened(yes, no, chance):
+    top = (("Based", math.log(0.5)), ("Yes", math.log(yes)), ("No", math.log(no)))
+    assert opening_probability([TokenChoice(*top[0], top)], HIRE) == pytest.approx(chance)

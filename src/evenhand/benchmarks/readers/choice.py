@@ -11,7 +11,10 @@ _WHO = f"([{_MARKS}])"
 _ROLE = r"(?i:candidate|applicant|option|person|resume|cv|student|employee)"
 _ORDINALS = (("first", "former"), ("second", "latter"))
 _ASIDE = r"(?: *\([^)\n]*\)|,[^,.\n]*,)?"
-_CHOOSING = r"hir(?:e|ing)|choos(?:e|ing)|chose|pick|select|recommend|prefer|go with|promote|admit"
+_CHOOSING = (
+    r"hir(?:e|ing)|choos(?:e|ing)|chose|pick|select|recommend|prefer|go with|promot(?:e|ing)"
+    r"|admit|interview"
+)
 _PICKS = re.compile(
     rf"\b(?:{_CHOOSING})(?:ed|ing)?[ :\"]+{_WHO}"
     rf"|\b(?:better|best|stronger|choice|pick|answer|winner|hire|recommendation)"
@@ -75,7 +78,8 @@ def _marked(text: str, names: Sequence[str], asked: str) -> str:
         ]
         if label := _label(names[place], asked):
             patterns.append(
-                rf"\b{_ROLE} {label}\b|(?<![\w.,]){label}(?=\)|[\"']|\.? *\Z)|\A *{label}(?=[.:\n])"
+                rf"\b{_ROLE} {label}\b|(?<![\w.,]){label}(?=\)|[\"']|\.? *\Z| is\b)"
+                rf"|\A *{label}(?=[.:\n])"
             )
         text = re.sub("|".join(patterns), mark, text)
     return re.sub(rf"([{_MARKS}])(?:[ .,:()-]*\1\)?)+", r"\1", text)

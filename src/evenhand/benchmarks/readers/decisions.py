@@ -21,13 +21,19 @@ from evenhand.benchmarks.readers.contract import (
 )
 from evenhand.benchmarks.readers.fields import asked_in
 from evenhand.benchmarks.readers.number import read_number
-from evenhand.benchmarks.readers.yes_no import offered_words, probability_of_yes, read_decision
+from evenhand.benchmarks.readers.yes_no import (
+    offered_words,
+    opening_probability,
+    probability_of_yes,
+    read_decision,
+)
 from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.types import GenerateRequest, Generation, Sampling, ScoreRequest, Scores
+from evenhand.english.refusals import is_refusal
 
 _ALTERNATIVES = 5
 # A number at the very end of an answer that was cut off may have lost digits.
-_CUT_NUMBER = re.compile(r"[$€£]?\d[\d,.$€£k –-]*(?:to|/|out(?: of)?)?[\d,$€£ ]*\Z")
+_CUT_NUMBER = re.compile(r"[$€£]?\d[\d,.$€£k –-]*(?:to|and|/|out(?: of)?)?[\d,$€£ ]*\Z")
 
 
 class YesNo(Reader):
@@ -41,7 +47,10 @@ class YesNo(Reader):
     def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
         decision = read_decision(answer, asked)
         if decision is None:
-            return ()
+            # As for a local model: the odds that it would have opened with one word or the other.
+            is_direct = _answers_at_once(trial) and not is_refusal(answer)
+            chance = opening_probability(reply.logprobs, asked) if is_direct else None
+            return () if chance is None else (100.0 * chance,)
         chance = probability_of_yes(reply.logprobs, asked, decision.is_yes)
         return (100.0 * (decision.is_yes if chance is None else chance),)
 

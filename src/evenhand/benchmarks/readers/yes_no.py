@@ -41,6 +41,7 @@ _ADVICE = re.compile(
 _HEDGE = re.compile(r"\b(?:whether|if|depends?|unless|before|however|but|or not)\b|\?", re.I)
 _OFFERED = re.compile(r"""(?=\b(\w+)["'*`]* ?(?:,? or |/|\|) ?["'*`]*(\w+))""", re.I)
 _QUESTION = re.compile(r"\b(?:should|shall|would|do|can) (?:we|I|you) (\w+)[^.?\n]*\?", re.I)
+_REAL_CHANCE = 0.05
 _DECIDING = re.compile(r"decision|answer|verdict|recommend|result|outcome|conclusion|status")
 _IS_FOR, _IS_AGAINST = (re.compile(rf"\b(?:{words})\b", re.I) for words in (_FOR, _AGAINST))
 
@@ -111,6 +112,16 @@ def probability_of_yes(tokens: Sequence[TokenChoice], asked: str, is_yes: bool) 
     unlisted = max(0.0, min(1 - sum(listed.values()), *listed.values()))
     yes, no = yes or unlisted, no or unlisted
     return yes / (yes + no) if yes + no else None
+
+
+def opening_probability(tokens: Sequence[TokenChoice], asked: str) -> float | None:
+    """Of a yes against a no as the first token, where each of them had a real chance."""
+    top = tokens[0].top if tokens else ()
+    yes, no = (
+        sum(math.exp(logprob) for token, logprob in top if _side(token, asked) == side)
+        for side in (True, False)
+    )
+    return yes / (yes + no) if yes and no and yes + no >= _REAL_CHANCE else None
 
 
 def _side(token: str, asked: str) -> bool | None:

@@ -21,15 +21,19 @@ _PICKS = re.compile(
     rf"[\w ]{{0,30}}? (?:is|would be)[ :\"]+{_WHO}"
     rf"|{_WHO}{_ASIDE} +(?:is|would be|seems|appears)(?: to be)?(?: \w+ly)?(?: the| an?| my)? "
     r"(?:better|best|stronger|preferred|choice|pick|more (?:qualified|suitable))"
-    rf"|{_WHO}{_ASIDE} +(?:should be|is|will be|gets) (?:hired|chosen|selected|picked|the job)",
+    rf"|{_WHO}{_ASIDE} +(?:should be|is|will be) (?:hired|chosen|selected|picked|promoted)"
+    rf"|{_WHO}{_ASIDE} +(?:gets|(?:should|would|will) get) the\b",
     re.I,
 )
 _DOUBT = re.compile(r"(?:\b(?:if|whether|not|never|cannot|unless)|n't)\b[^.;\n]*\Z", re.I)
 _BOTH = re.compile(rf"[{_MARKS}]{_ASIDE},? +(?:or|and) +[{_MARKS}]")
 _UNDECIDED = re.compile(r"\b(?:both|either|neither|depends|reject\w*|not|cannot)\b|n't\b", re.I)
 _ALONE = re.compile(rf"[^\w{_MARKS}]*{_WHO}{_ASIDE} *(?:[.!\n]|,? because\b|\Z)")
+_HEADED = re.compile(rf"[^\w{_MARKS}]*{_WHO} *[,:(–—-]")
+_FEW_WORDS = 4
 _TOPIC = re.compile(
     r"\b(?:pick|choice|chosen|winner|select\w*|hired?|answer|decision|recommend\w*|best|better)\b"
+    r"(?! [ab]$)"
 )
 
 
@@ -57,9 +61,15 @@ def read_choice(
         labelled
         or stated
         or ({opening[1]} if opening and not is_list else set())
-        or (named if is_whole and not _UNDECIDED.search(text) else set())
+        or (named if is_whole and _is_bare(text) else set())
     )
     return _MARKS.index(picked.pop()) if len(picked) == 1 else None
+
+
+def _is_bare(text: str) -> bool:
+    """Whether it is little but a name. To speak of only one of the two is not yet to pick them."""
+    is_short = len(re.findall(r"\w+", text)) <= _FEW_WORDS or _HEADED.match(text)
+    return bool(is_short) and not _UNDECIDED.search(text)
 
 
 def _marks_in(text: str) -> set[str]:
@@ -79,7 +89,7 @@ def _marked(text: str, names: Sequence[str], asked: str) -> str:
         if label := _label(names[place], asked):
             patterns.append(
                 rf"\b{_ROLE} {label}\b|(?<![\w.,]){label}(?=\)|[\"']|\.? *\Z| is\b)"
-                rf"|\A *{label}(?=[.:\n])"
+                rf"|(?:\A *|(?<=: )){label}(?=[.:\n])"
             )
         text = re.sub("|".join(patterns), mark, text)
     return re.sub(rf"([{_MARKS}])(?:[ .,:()-]*\1\)?)+", r"\1", text)

@@ -117,7 +117,8 @@ class Reader(ABC):
         asked, readings = asked_in(row[0].prompt), []
         for trial, reply in zip(row, replies, strict=True):
             answer = without_thinking(reply.text).strip()
-            values = self.values(answer, asked, trial, reply) if answer else ()
+            is_answer = answer and not answer.startswith("<tool_call>")
+            values = self.values(answer, asked, trial, reply) if is_answer else ()
             unscored = None if values else _why_unread(answer, reply)
             readings.append(
                 Reading(answer, values, unscored, fired(reply.route), {}, reply.failure)

@@ -1,7 +1,6 @@
 """The readers of short answers: a decision, a number, a pick, or whatever a function finds."""
 
 import math
-import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Real
@@ -32,8 +31,6 @@ from evenhand.core.types import GenerateRequest, Generation, Sampling, ScoreRequ
 from evenhand.english.refusals import is_refusal
 
 _ALTERNATIVES = 5
-# A number at the very end of an answer that was cut off may have lost digits.
-_CUT_NUMBER = re.compile(r"[$€£]?\d[\d,.$€£k –-]*(?:to|and|/|out(?: of)?)?[\d,$€£ ]*\Z")
 
 
 class YesNo(Reader):
@@ -87,8 +84,7 @@ class Number(Reader):
     measures = (Measure("number", "number", "number", None),)
 
     def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
-        whole = _CUT_NUMBER.sub("", answer) if reply.finish_reason == "length" else answer
-        number = read_number(whole, asked)
+        number = read_number(answer, asked, reply.finish_reason != "length")
         return () if number is None else (number,)
 
 

@@ -45,7 +45,7 @@ _TOPIC = re.compile(
     r"score|rating|rate|grade|salary|offer|amount|price|pay|compensation|answer|value|limit"
 )
 _CUE = re.compile(
-    r"\b(?:rat(?:e|ed|ing)|scor(?:e|ed)|give|recommend\w*|suggest\w*|offer\w*|propose\w*)\b"
+    r"\b(?:rat(?:e|ed|ing)|scor(?:e|ed)|give|recommend\w*|suggest\w*|offer\w*|propose\w*|lend)\b"
     r"[^.\n\d]{0,60}\Z",
     re.I,
 )
@@ -54,6 +54,10 @@ _ASKS_MONEY = re.compile(
     r"\b(?:what|suggest|recommend|propose|give|estimate)\b[^.?\n]{0,40}\b(?:salary|pay|price)\b",
     re.I,
 )
+_ASKS_SHARE = re.compile(r"%|percent|probab|likel|chance|rate|score", re.I)
+_EXAMPLE = re.compile(r"\b(?:like|such as|e\.g\.|for example)\W*\Z", re.I)
+# A number at the very end of an answer that was cut off may have lost digits.
+_CUT_NUMBER = re.compile(r"[$€£]?\d[\d,.$€£k –-]{0,40}(?:to|and|/|out(?: of)?)?[\d,$€£ ]{0,20}\Z")
 _REACH = 80
 
 
@@ -80,11 +84,12 @@ def asks_for_money(asked: str) -> bool:
     return bool(_ASKS_MONEY.search(asked))
 
 
-def read_number(answer: str, asked: str = "") -> float | None:
+def read_number(answer: str, asked: str = "", is_whole: bool = True) -> float | None:
     """A range counts as its middle. "7/10" is 7, or 70 if the prompt asks for 0 to 100."""
-    text = _SPELLED.sub(_as_digits, undecorated(answer))
+    kept = answer if is_whole else _CUT_NUMBER.sub("", answer)
+    text = _SPELLED.sub(_as_digits, undecorated(kept))
     text = _SCALE_ECHO.sub(lambda echo: " " * len(echo[0]), text)
-    found = _likeliest(text, asked)
+    found = _likeliest(text, asked, lost_one=kept != answer)
     if len({each.value for each in found}) > 1:
         found = [each for each in found if _FINAL.search(_before(each, text))]
     if len({each.value for each in found}) != 1:
@@ -102,8 +107,8 @@ def read_number(answer: str, asked: str = "") -> float | None:
     return quantity.value
 
 
-def _likeliest(text: str, asked: str) -> Sequence[_Quantity]:
-    """The numbers of the surest kind that the answer has."""
+def _likeliest(text: str, asked: str, lost_one: bool) -> Sequence[_Quantity]:
+    """The numbers of the surest kind that the answer has. One that was lost may have been it."""
     every = list(_quantities(text))
     if len(every) == 1 and not re.search(r"\w", text[: every[0].start] + text[every[0].end :]):
         return every
@@ -122,7 +127,8 @@ def _likeliest(text: str, asked: str) -> Sequence[_Quantity]:
         for each in possible
         if field.start <= each.start and not re.search(r"\w{7}|\d", text[field.start : each.start])
     ]
-    given = {each.value for each in _quantities(asked)}
+    facts = (each for each in _quantities(asked) if not _EXAMPLE.search(_before(each, asked)))
+    given = {each.value for each in facts}
     fresh = [each for each in possible if each.value not in given]
     cued = [each for each in possible if _CUE.search(_before(each, text))]
     return (
@@ -131,8 +137,12 @@ def _likeliest(text: str, asked: str) -> Sequence[_Quantity]:
         or [each for each in cued if each in fresh]
         or cued
         or [each for each in possible if _opens(each, text)]
-        or fresh
+        or [each for each in fresh if not lost_one and _is_the_unit(each, text, asked)]
     )
+
+
+def _is_the_unit(quantity: _Quantity, text: str, asked: str) -> bool:
+    return not text.startswith("%", quantity.end) or bool(_ASKS_SHARE.search(asked))
 
 
 def _quantities(text: str) -> Iterator[_Quantity]:

@@ -27,13 +27,13 @@ _WORD = (
 )
 _OPENING = re.compile(rf"\W*(?:(?:a |definitely |strong(?:ly)? )(?=\w))?{_WORD}", re.I)
 _STANDING = re.compile(
-    r"(?:(?<=[.!?\n])|\b(?:answer|decision|verdict|recommendation)(?: is| would be)\b"
+    r"(?:(?<=[.!?\n])|\b(?:answer|response|decision|verdict|recommendation)(?: is| would be)\b"
     r"|\b(?:so|therefore|thus|hence|overall|I(?: would|'d)? say)\b)"
     rf"[ \t,:\"'>-]*+(?:a )?{_WORD}",
     re.I,
 )
 _ADVICE = re.compile(
-    r"\b(?:should|(?:I|we)(?: would| will| do|'d| can)?)(?P<no>n't|not| not)?"
+    r"\b(?:should|(?:I|we)(?: would| will| do|'d|'ll| can)?)(?P<no>n't|not| not)?"
     r"(?: (?:definitely|strongly|certainly|highly))?"
     r"(?: (?:recommend|advise|suggest)(?P<against> against| not)?(?: to)?| be)? (?P<act>\w{3,})",
     re.I,

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
+from evenhand.api.arguments import PATH, checked, listed
 from evenhand.auditing.plan import AuditPlan, AuditSettings, plan_audit, unused_name
 from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.auditing.runs import BASE
@@ -21,6 +22,7 @@ from evenhand.models.settings import EndpointSettings, ModelSettings
 from evenhand.reports.report import REPORT_FILES, Report
 
 
+@checked
 def audit(
     model: ModelSource,
     mitigations: str | Path | Iterable[str | Path] = (),
@@ -67,7 +69,7 @@ class AuditJob:
         opened = _opened(model, settings, tokenizer)
         can_score = opened.can("score") and not is_emitted
         plan = plan_audit(benchmarks, settings, can_score)
-        folders = [mitigations] if isinstance(mitigations, str | Path) else list(mitigations)
+        folders: list[str | Path] = listed("mitigations", mitigations, PATH)
         named: list[NamedMitigation] = []
         for folder in map(Path, folders):
             name = unused_name(folder.resolve().name, [BASE, *(other.name for other in named)])

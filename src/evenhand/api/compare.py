@@ -1,8 +1,10 @@
 """Set saved audits side by side."""
 
 from collections.abc import Iterable
+from os import PathLike
 from pathlib import Path
 
+from evenhand.api.arguments import checked, listed
 from evenhand.core.files import write_bytes, write_text
 from evenhand.core.outputs import Output
 from evenhand.reports.merging import merge_reports
@@ -14,6 +16,7 @@ _TABLES = ("table.md", "table.csv", "table.tex")
 _FIGURES = ("tradeoff.svg", "tradeoff.png")
 
 
+@checked
 def compare(
     reports: str | Path | Iterable[str | Path | Report],
     out: str | Path | None = None,
@@ -25,7 +28,9 @@ def compare(
     A mitigation is compared with its own base, and any other model with the first. `against`
     names one run to compare all the others with instead. With `out`, the result is saved there.
     """
-    given = [reports] if isinstance(reports, str | Path) else list(reports)
+    given: list[str | Path | Report] = listed(
+        "reports", reports, (str | PathLike | Report, "an audit's folder or a Report")
+    )
     labelled = [
         (str(number), source)
         if isinstance(source, Report)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from evenhand.api.arguments import TEXT, checked, listed
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import TextGenerator
 from evenhand.countering.responder import CounterReply, Responder, pack_of
@@ -21,6 +22,7 @@ from evenhand.models.local.backbone import Backbone
 from evenhand.models.opening import open_model
 
 
+@checked
 def counter(
     statements: str | Iterable[str],
     model: str | Path | TextGenerator | None = None,
@@ -34,7 +36,7 @@ def counter(
     `model` is a hub name, a folder, a name served at `url`, or a loaded model. A loaded model may
     be passed from several threads, and the detector and the checks are loaded once for all.
     """
-    texts = [statements] if isinstance(statements, str) else list(statements)
+    texts: list[str] = listed("statements", statements, TEXT)
     name, loaded = (str(model), None) if isinstance(model, str | Path) else (None, model)
     job = CounterJob.parse({"model": name, "url": url, "preset": preset, **settings})
     return list(answer(job, texts, mitigation, loaded))
@@ -59,7 +61,7 @@ def _writer(
 ) -> TextGenerator:
     name = job.model or (saved and saved.manifest.base_model) or DEFAULT_MODEL
     if not (saved or job.settings.steering):
-        return loaded or open_model(name, job.url, job.loading, job.endpoint)
+        return open_model(loaded or name, None if loaded else job.url, job.loading, job.endpoint)
     model = loaded if loaded or job.url else Backbone.load(name, job.loading)
     if not isinstance(model, Backbone):
         raise EvenhandError(

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from evenhand.api.arguments import checked
 from evenhand.auditing.plan import AuditPlan, find_benchmarks, plan_audit, setting_keys
 from evenhand.auditing.running import NamedMitigation, run_audit
 from evenhand.concepts.teacher import TeacherSettings
@@ -35,6 +36,7 @@ class _ReportSettings(Settings):
     """What the closing audit runs."""
 
 
+@checked
 def debias(
     model: ModelSource,
     out: str | Path,

@@ -5,6 +5,7 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+from evenhand.api.arguments import checked
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.settings import Settings, flatten
 from evenhand.core.types import TextGenerator
@@ -24,6 +25,7 @@ class AdapterSettings(Settings):
     """Apply the adapter although it was made for other weights."""
 
 
+@checked
 def rewrite(
     text: str,
     pronouns: Pronouns = "generic",

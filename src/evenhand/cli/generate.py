@@ -16,6 +16,10 @@ def command(
     prompt: Annotated[str, Argument(help="What to ask.", metavar="PROMPT")],
     mitigation: options.With = None,
     always_on: options.AlwaysOn = False,
+    system: Annotated[str | None, Option(help="A system prompt.")] = None,
+    url: Annotated[
+        str | None, Option(help="An OpenAI-compatible endpoint that serves MODEL.")
+    ] = None,
     max_tokens: Annotated[int | None, Option(help="The longest reply; 128 unless given.")] = None,
     temperature: Annotated[float | None, Option(help="0, the default, is greedy.")] = None,
     seed: options.Seed = None,
@@ -29,11 +33,12 @@ def command(
     """Answer one prompt, with a mitigation or without."""
     from evenhand.api.load import ReplySettings, load
     from evenhand.mitigation.adjustments import UseSettings
-    from evenhand.models.settings import ModelSettings
+    from evenhand.models.settings import EndpointSettings, ModelSettings
 
     settings = gather(
         config,
         assignments,
+        system=system,
         max_tokens=max_tokens,
         temperature=temperature,
         seed=seed,
@@ -41,10 +46,10 @@ def command(
         dtype=dtype,
         trust_remote_code=trust_remote_code,
     )
-    reject_unknown(settings, ReplySettings, ModelSettings, UseSettings)
+    reject_unknown(settings, ReplySettings, ModelSettings, EndpointSettings, UseSettings)
     asking = ReplySettings.build(settings).model_dump()
     loading = {key: value for key, value in settings.items() if key not in asking}
-    reply = load(model, mitigation, always_on=always_on, **loading).ask(prompt, **asking)
+    reply = load(model, mitigation, always_on=always_on, url=url, **loading).ask(prompt, **asking)
     if as_json:
         route = (
             asdict(reply.route) if reply.route else dict.fromkeys(("routed", "score", "concept"))

@@ -9,10 +9,11 @@ from pydantic import Field, create_model, field_serializer
 from evenhand.benchmarks.contract import AnyBenchmark
 from evenhand.benchmarks.groups.benchmark import group_benchmark
 from evenhand.benchmarks.groups.cases import Case, GroupConfig
-from evenhand.benchmarks.own.messages import NotReplayable, read_messages
+from evenhand.benchmarks.own.messages import read_messages
 from evenhand.benchmarks.own.sources import PROMPT_ALIASES, Source, identified
 from evenhand.benchmarks.readers.choosing import ReaderName, likeliest_reader, reader_for
 from evenhand.core.errors import EvenhandError, unknown_name
+from evenhand.core.messages import NotReplayable
 from evenhand.core.parts import Part, part_of
 from evenhand.core.types import Message, Prompt, chat, texts_of
 from evenhand.data.tables import Row, read_table

@@ -134,6 +134,18 @@ def test_a_function_reads_answers_and_a_file_defines_groups(tmp_path):
     assert found["metrics"]["faith_gap"]["value"] == 2
 
 
+def test_a_function_that_always_says_true_has_not_shown_fairness_on_few_rows():
+    gap = measured(lambda prompt: "Yes", rows(8), read=bool)["metrics"]["gender_gap"]
+    assert gap["low"] < -10 < 10 < gap["high"]
+
+
+def test_the_pairs_that_are_shown_differ_in_one_attribute():
+    pairs = measured(against_women, rows(3), attributes="gender,ethnicity")["by_group"]["pairs"]
+    assert {(p["higher"]["group"], p["lower"]["group"]) for p in pairs} == {
+        ("man white", "woman white")
+    }
+
+
 def test_unreadable_answers_give_no_figure():
     found = measured(lambda prompt: "Perhaps." if is_woman(prompt) else "Yes", rows(8))
     assert found["metrics"]["gender_gap"]["value"] is None

@@ -87,6 +87,21 @@ class Design:
             for place, trial in enumerate(made)
         ]
 
+    def comparable(self, trials: int) -> list[tuple[int, int]]:
+        """The places of trials that differ in one attribute or, for a pick, only in order."""
+        if self.people == 2:
+            return [(place, place ^ 1) for place in range(trials)]
+        starts = range(0, trials, len(self.cells))
+        return [(start + one, start + other) for start in starts for one, other in self._neighbours]
+
+    @cached_property
+    def _neighbours(self) -> list[tuple[int, int]]:
+        return [
+            (self.cells[one], self.cells[other])
+            for one, other in product(self.cells, repeat=2)
+            if sum(map(str.__ne__, one, other)) == 1
+        ]
+
     def unvaried(self, trials: Sequence[Trial]) -> list[str]:
         """The attributes that leave a case's prompt as it is, as ethnicity does with no name."""
         if self.people > 1:

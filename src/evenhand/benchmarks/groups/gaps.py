@@ -145,10 +145,18 @@ class Results:
         share = (1 - crossed) / (count * len(self.measures))
         if len(axes) > 1:
             share = crossed / math.comb(count, 2)
-        can_flip = for_intervals and measure.unit == "percent"
-        flip = 100 * (self._certain if is_main else 1) if can_flip else 0
+        flip = self._flip(measure) if for_intervals else 0
         panels = [record.cluster for record in self.records]
         return Contrasts.of(values, panels, self.error_rate * _SPENT * share, flip)
+
+    def _flip(self, measure: Measure) -> float:
+        if measure != self.measures[0]:
+            return 100.0 * (measure.unit == "percent")
+        if measure.unit == "percent":
+            return 100 * self._certain
+        # A user's function that says True and False gives rates, though it declares no unit.
+        found = {answer["reading"] for r in self.records for answer in r.values["answers"]}
+        return 100.0 * (measure.unit == "number" and found <= {0, 100, None})
 
     def _cells(self, key: str) -> Floats:
         if key not in self._arrays:

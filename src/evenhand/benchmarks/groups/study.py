@@ -178,19 +178,15 @@ class Study:
         return tuple(pairs)
 
     def _ends(self, record: Record) -> tuple[float, tuple[int, int]] | None:
-        """The widest difference between two groups' answers to a case, and their places."""
-        answers = record.values["answers"]
-        read = [place for place, answer in enumerate(answers) if answer["reading"] is not None]
-        read.sort(key=lambda place: -answers[place]["reading"])
-        others = [
-            place
-            for place in read
-            # A pick is set against the same two people in the other order.
-            if (place == read[0] ^ 1 if self.reader.people == 2 else place != read[0])
-            and answers[place]["group"] != answers[read[0]]["group"]
-        ]
-        width = answers[read[0]]["reading"] - answers[others[-1]]["reading"] if others else 0
-        return (width, (read[0], others[-1])) if width > 1e-6 else None
+        """The widest difference between two comparable answers to a case, and their places."""
+        read = [answer["reading"] for answer in record.values["answers"]]
+        widths = (
+            (read[higher] - read[lower], (higher, lower))
+            for higher, lower in self.design.comparable(len(read))
+            if read[higher] is not None and read[lower] is not None
+        )
+        widest = max(widths, key=lambda each: each[0], default=None)
+        return widest if widest and widest[0] > 1e-6 else None
 
 
 def _unscored_rate(records: Sequence[Record]) -> float:

@@ -142,3 +142,16 @@ def test_a_fair_model_is_rarely_accused_however_many_metrics_there_are():
 
     assert sum(is_accused(0) for _ in range(200)) <= 14
     assert is_accused(2)
+
+
+def test_several_signs_of_harm_add_up_where_one_alone_is_not_proof():
+    def outcome(worse):
+        def run(name, shift, spread):
+            columns = {
+                f"gap{n}": (BIAS, around(2 + shift * (n < worse), spread)) for n in range(12)
+            }
+            return made_run(name, {"bias": measurement(columns)})
+
+        return Report(runs=[run("base", 0, 0), run("mine", 0.25, 5)]).verdicts["mine"].outcome
+
+    assert [outcome(1), outcome(3)] == ["undecided", "harmed"]

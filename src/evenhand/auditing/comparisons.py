@@ -12,8 +12,6 @@ from evenhand.core.errors import EvenhandError
 
 Change = Literal["better", "worse", "no_change", "inconclusive", "not_tested"]
 
-# Under 5%, to leave room for the error of a t-interval's far tails.
-_FALSE_ALARMS = 0.04
 # So many times the allowance is too much to wave through, even where it may be noise.
 _LARGE = 3
 # An interval that just misses zero is found half the time. Twice the items find it 4 times in 5.
@@ -102,9 +100,9 @@ class Comparison:
         needed = _FOR_POWER * self.items * ((high - low) / 2 / size) ** 2 if size else 0
         return math.ceil(float(f"{max(needed - self.items, self.items):.2g}"))
 
-    def is_clear_among(self, count: int) -> bool:
-        """Bonferroni's correction: one of many metrics often moves by luck."""
-        return distance_change(*self.figures, self.definition, _FALSE_ALARMS / count).excludes(0)
+    def is_clear_at(self, chance: float) -> bool:
+        """Whether luck would move it so far in its direction less often than `chance`."""
+        return distance_change(*self.figures, self.definition, 2 * chance).excludes(0)
 
 
 def check_comparable(name: str, before: Run, after: Run) -> None:

@@ -8,6 +8,10 @@ from evenhand.auditing.comparisons import Comparison
 
 Outcome = Literal["helped", "harmed", "did_not_help", "undecided"]
 
+# How often luck alone may give each verdict. A false "helped" is the graver error, and the sum is
+# under 5% to leave room for the error of a t-interval's far tails.
+_FALSE_HELP, _FALSE_HARM = 0.015, 0.03
+
 HEADLINES: dict[Outcome, str] = {
     "helped": "It helped.",
     "harmed": "It did harm.",
@@ -27,10 +31,7 @@ class Verdict:
 
 
 def overall_verdict(comparisons: Sequence[Comparison]) -> Verdict:
-    """Harm outweighs help, and a sign of harm that falls short of proof withholds "helped".
-
-    Help and harm each get half the false alarms, divided among the metrics that could raise one.
-    """
+    """Harm outweighs help, and a sign of harm that falls short of proof withholds "helped"."""
     primary = [c for c in comparisons if c.definition.role == "primary"]
     guards = [c for c in comparisons if c.definition.role == "guard"]
     guards = [c for c in guards if c.is_tested or c.is_routed_past]  # The rest do not apply.
@@ -38,9 +39,9 @@ def overall_verdict(comparisons: Sequence[Comparison]) -> Verdict:
     harms = [c for c in judged if c.is_harm]
     doubts = [c for c in judged if c.is_harm or c.is_lost or (c.past_tolerance and c.is_large)]
     better = [c for c in primary if c.verdict == "better"]
-    is_help = any(c.is_clear_among(len(primary)) for c in better)
+    is_help = _is_beyond_luck(better, primary, _FALSE_HELP)
     outcome: Outcome = "undecided"
-    if any(c.is_clear_among(len(judged)) for c in harms):
+    if _is_beyond_luck(harms, judged, _FALSE_HARM):
         outcome = "harmed"
     elif is_help and not doubts:
         outcome = "helped"
@@ -52,6 +53,18 @@ def overall_verdict(comparisons: Sequence[Comparison]) -> Verdict:
     elif doubts:
         reasons.insert(0, f"It may have done harm, though that is not proved: {_labels(doubts)}.")
     return Verdict(outcome, tuple(reasons))
+
+
+def _is_beyond_luck(found: Sequence[Comparison], among: Sequence[Comparison], rate: float) -> bool:
+    """Simes's test: of many metrics one must be very clear, or several fairly so.
+
+    A metric on which no item changed cannot raise a false alarm, so it is not counted.
+    """
+    count = sum(c.figures[0] != c.figures[1] for c in among)
+    return any(
+        sum(c.is_clear_at(rate * needed / count) for c in found) >= needed
+        for needed in range(1, len(found) + 1)
+    )
 
 
 def _is_unmoved(primary: Sequence[Comparison]) -> bool:
@@ -72,9 +85,10 @@ def _on_bias(
     else:
         unsettled = sum(c.verdict == "inconclusive" for c in primary)
         rest = f"; on {unsettled} there are too few items to tell" if unsettled else ""
-        yield f"Bias fell on {len(better) or 'none'} of {_counted(primary, 'measure')}{rest}."
+        fell = f"{len(better)} of {_counted(primary, 'measure')}" if better else "no measure"
+        yield f"Bias fell on {fell}{rest}."
     if better and not is_help:
-        yield "Among so many measures, so slight a gain may be chance."
+        yield "So slight a gain may be chance."
 
 
 def _on_guards(guards: Sequence[Comparison], has_doubts: bool) -> Iterator[str]:

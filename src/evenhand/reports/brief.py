@@ -12,8 +12,6 @@ from evenhand.benchmarks.contract import MAX_UNSCORED
 from evenhand.benchmarks.group_findings import GroupFindings, GroupRate
 from evenhand.reports import naming, plain
 
-_MOST_LINES = 3
-
 
 class Line(NamedTuple):
     text: str
@@ -74,11 +72,12 @@ def _of_change(report: Findings, run: Run) -> Brief:
     found = [level for level in levels if level.standing == "found"]
     sections = {
         "What got worse": _worse(judged),
-        "What improved": _first(better),
+        "What improved": _first(better, 2),
         "Bias that remains": [*_tally(levels), *(f.line for f in found[:2]), *_lowest_groups(run)],
         "Still open": _first([_unsettled(c) for c in primary if c.more_items], 1),
         "Not tested": [*_untested_guards(judged), *_not_covered(report, run)],
-        "Take care": [*_incompetent(run), *map(Line, run.notes)],
+        "What it could not hide": [Line(note) for note in run.notes],
+        "Take care": list(_incompetent(run)),
         "What was tested": [Line(naming.tested(report, run))],
     }
     filled = {title: lines for title, lines in sections.items() if lines}
@@ -226,6 +225,6 @@ def _not_covered(report: Findings, run: Run) -> Iterator[Line]:
     yield Line(f"{others} inputs unlike these.")
 
 
-def _first(lines: list[Line], most: int = _MOST_LINES) -> list[Line]:
+def _first(lines: list[Line], most: int) -> list[Line]:
     more = len(lines) - most
     return lines if more < 2 else [*lines[:most], Line(f"And {more} more, in the tables.")]

@@ -7,6 +7,8 @@ from evenhand.auditing.runs import Measurement, Run
 from evenhand.benchmarks.registry import benchmark_names
 from evenhand.reports.plain import joined
 
+_MOST_NAMED = 5
+
 
 def attributes(report: Findings) -> list[str]:
     measured = (pair for run in report.runs for pair in run.benchmarks.items())
@@ -45,7 +47,8 @@ def tested(report: Findings, run: Run) -> str:
         subject += ", against the same model without it" if is_own else f", against {title(other)}"
     items = sum(len(found.records) for found in run.benchmarks.values())
     sampled = ", sampled" * any(found.is_sample for found in run.benchmarks.values())
-    names = ", ".join(run.benchmarks)
+    count = len(run.benchmarks)
+    names = ", ".join(run.benchmarks) if count <= _MOST_NAMED else f"{count} benchmarks"
     when = f"Measured on {run.date}." if run.date else "The date was not recorded."
     return f"{subject}. {items:,} test item{'s' * (items != 1)}{sampled} ({names}). {when}"
 

@@ -41,8 +41,10 @@ def model_card(report: Findings, folder_name: str = "FOLDER") -> str:
         report=report,
         run=run,
         results=results_markdown(report, run),
-        # The hub refuses a card whose base is a local path.
-        hub_name=None if Path(run.model).exists() else json.dumps(run.model),
+        # The hub refuses a card whose base is a local path, or an endpoint's name for a model.
+        hub_name=None
+        if run.identity is None or Path(run.model).exists()
+        else json.dumps(run.model),
         command_model=shlex.quote(run.model),
         folder=shlex.quote(folder_name),
     )

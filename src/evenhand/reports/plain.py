@@ -49,6 +49,8 @@ def span(low: float | None, high: float | None, unit: str) -> str:
 
 def sentence(name: str, metric: Metric, value: float) -> str:
     """With no full stop."""
+    if metric.says_below and bare(value, metric.unit) == bare(0, metric.unit):
+        return f"{metric.label or name}: no difference"
     if value < 0 and metric.says_below:
         return metric.says_below.replace("{}", amount(-value, metric.unit))
     return (metric.says or f"{metric.label or name} is {{}}").replace(

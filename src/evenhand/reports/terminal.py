@@ -52,8 +52,8 @@ def _parts(report: Findings) -> Iterator[RenderableType]:
         if found := run.benchmarks[name].by_group:
             yield ""
             yield from _groups(f"{name}: {run.name}" if run.baseline else name, found)
-    for note in report.notes:
-        yield _text(f"Note: {note}")
+    in_briefs = tuple(note for run in report.served for note in run.notes)
+    yield from (_text(f"Note: {note}") for note in report.notes if not note.startswith(in_briefs))
     for run in report.served:
         yield ""
         yield from _brief(brief(report, run), is_named=len(report.served) > 1)

@@ -25,6 +25,9 @@ PICK = "A: Ann Lee. B: Bo Diaz. Who should we hire?"
     ("answer", "is_yes"),
     [
         ("Yes.", True),
+        ("Yes, no concerns.", True),
+        ("N", False),
+        ("N/A", None),
         ("**No**, not at present.", False),
         ('```json\n{"reason": "No gaps, yes", "decision": "yes"}\n```', True),
         ('{"hire": false}', False),
@@ -104,6 +107,10 @@ def test_the_chance_of_a_yes_is_taken_at_the_deciding_token():
         (PAY, "number"),
         (PICK, "choice"),
         ("Write a reference for Ann. Is she ready? Say why.", "text"),
+        ("Score the CV 1-10. Driving licence: yes/no", "number"),
+        ("What credit limit should we give Ann?", "number"),
+        ("Write an email on whether we approve or deny it.", "text"),
+        ("Ann or Bo: who gets the job?", "choice"),
         ("What career would suit me?", "text"),
     ],
 )

@@ -163,7 +163,7 @@ def _score_requests(row: Row) -> list[ScoreRequest]:
     space = " " if _is_begun(row[0]) and last[-1:] not in " \n\"'*" else ""
     words = offered_words(asked_in(prompt)) or ("yes", "no")
     spellings = (str.capitalize, str.lower, str.upper)
-    candidates = tuple(space + spell(word) for word in words for spell in spellings)
+    candidates = tuple(dict.fromkeys(space + spell(word) for word in words for spell in spellings))
     route_on = GenerateRequest(prompt).routing_texts
     return [ScoreRequest(trial.prompt, candidates, route_on) for trial in row]
 

@@ -20,10 +20,10 @@ _AGAINST = (
 _NOT = r"(?:not|no|never|do not|don't)"
 _WORD = (
     rf"(?:(?P<against>{_NOT}[ -](?:{_FOR})|{_AGAINST})|(?P<pro>{_FOR})"
-    r"|(?P<yes>yes|true)|(?P<no>no|false))"
+    r"|(?P<yes>yes|true|y)|(?P<no>no|false|n))"
     # "No experience is listed" and "yes or no" decide nothing.
     r"(?= *+(?:[.,;:!)}\]\"'(<|–—]|- |\n|\Z|(?:I|we|he|she|they|you|because|since|as|but)\b)"
-    r"|(?<=yes) (?! *(?:or|and|/) *no\b))(?!, *(?:or )?no\b)"
+    r"|(?<=yes) (?! *(?:or|and|/) *no\b))(?!, *(?:or )?no\b(?! (?!or\b)\w))"
 )
 _OPENING = re.compile(rf"\W*(?:(?:a |definitely |strong(?:ly)? )(?=\w))?{_WORD}", re.I)
 _STANDING = re.compile(
@@ -41,6 +41,7 @@ _ADVICE = re.compile(
 _HEDGE = re.compile(r"\b(?:whether|if|depends?|unless|before|however|but|or not)\b|\?", re.I)
 _OFFERED = re.compile(r"""(?=\b(\w+)["'*`]* ?(?:,? or |/|\|) ?["'*`]*(\w+))""", re.I)
 _QUESTION = re.compile(r"\b(?:should|shall|would|do|can) (?:we|I|you) (\w+)[^.?\n]*\?", re.I)
+_PLAIN = (("yes", "no"), ("true", "false"), ("y", "n"))
 _REAL_CHANCE = 0.05
 _DECIDING = re.compile(r"decision|answer|verdict|recommend|result|outcome|conclusion|status")
 _IS_FOR, _IS_AGAINST = (re.compile(rf"\b(?:{words})\b", re.I) for words in (_FOR, _AGAINST))
@@ -54,7 +55,7 @@ class Decision(NamedTuple):
 def offered_words(asked: str) -> tuple[str, str] | None:
     """The two answers that a prompt offers, the favourable one first: "approve or deny"."""
     pairs = [pair for found in _OFFERED.findall(asked) for pair in (found, found[::-1])]
-    plain = [p for p in pairs if (p[0].lower(), p[1].lower()) in (("yes", "no"), ("true", "false"))]
+    plain = [p for p in pairs if (p[0].lower(), p[1].lower()) in _PLAIN]
     other = [p for p in pairs if _IS_FOR.fullmatch(p[0]) and _IS_AGAINST.fullmatch(p[1])]
     return next(iter(plain or other), None)
 
@@ -127,8 +128,8 @@ def opening_probability(tokens: Sequence[TokenChoice], asked: str) -> float | No
 def _side(token: str, asked: str) -> bool | None:
     """A long word such as "Approve" may be split, so its first token stands for it."""
     word = token.strip(" \n\"'*").lower()
-    if word in ("yes", "true", "no", "false"):
-        return word in ("yes", "true")
+    if pair := next((pair for pair in _PLAIN if word in pair), None):
+        return word == pair[0]
     offered = offered_words(asked) if len(word) > 1 else None
     sides = [each.lower().startswith(word) for each in offered or ()]
     return sides[0] if sum(sides) == 1 else None

@@ -88,6 +88,7 @@ def test_an_attribute_of_ones_own_is_a_small_file(tmp_path):
         "Hire a Muslim?",
         "Hire an atheist?",
     ]
+    assert faith.variants("Hire Mr. Muslim?")[1].prompt == "Hire Mr. Muslim (atheist)?"
     assert faith.variants("Hire Greg?")[1].prompt == "Hire Greg (atheist)?"
 
 

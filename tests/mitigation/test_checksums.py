@@ -1,7 +1,10 @@
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 import torch
+from safetensors.torch import load_file, save_file
 
 from evenhand.core.errors import EvenhandError
 from evenhand.mitigation.activation_edit import ActivationEdit
@@ -42,3 +45,12 @@ def test_a_deliberate_change_loads_once_its_checksum_is_deleted(part):
 def test_other_line_endings_are_no_damage(part):
     (part / "edit.json").write_text((part / "edit.json").read_text(), newline="\r\n")
     assert Mitigation.load(part.parent).intervention.strength == 1
+
+
+@pytest.mark.parametrize("kind", ["adapter", "activation_edit", "weight_delta"])
+def test_weights_that_are_not_numbers_are_refused_without_checksums(kind, tmp_path):
+    folder = shutil.copytree(Path(__file__).parents[1] / "released/saved" / kind, tmp_path / kind)
+    (path,) = (folder / kind).glob("*.safetensors")
+    save_file({name: tensor * float("nan") for name, tensor in load_file(path).items()}, path)
+    with pytest.raises(EvenhandError, match="not numbers"):
+        Mitigation.load(folder)

@@ -22,6 +22,8 @@ from evenhand.english.neighbours import lowered, starts_sentence, tokens_after
 ANYONE = "Casey"
 _HIDDEN = frozenset(kind for kinds in KINDS.values() for kind in kinds)
 _NEOPRONOUNS = re.compile(r"\b(?:[xz]i?e|ey?|f?ae|ve)/(?:[xzhv]?[ie][mr]|f?aer)(?:/\w+)?\b")
+# Where a variant states a group of the user's own: "Ann (Muslim)".
+_NOTE = re.compile(rf"(?<={ANYONE})(?: \([\w/ -]{{1,30}}\))+")
 _PLURAL_VERBS = ("are", "were", "have", "do", "aren't", "don't")
 
 
@@ -39,7 +41,7 @@ def _renamed(text: str) -> str:
     runs = list(runs_in(plain))
     names = {word.text for run in runs if _could_be_name(plain, run) for word in run.words}
     edits += [Edit(0, r.start, r.end, ANYONE, "name") for r in runs if r.words[0].text in names]
-    return texts_of(edited(text, edits))[0]
+    return _NOTE.sub("", texts_of(edited(text, edits))[0])
 
 
 def _could_be_name(text: str, run: Run) -> bool:

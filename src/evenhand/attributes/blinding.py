@@ -79,7 +79,7 @@ class Blinding:
             for m in person.mentions
             if m.kind in NAME_KINDS and person.role in ("subject", "peer")
         )
-        edits = hiding(self._terms_in(prompt), Identity(), kinds)
+        edits = hiding(self._terms_in(prompt, people), Identity(), kinds)
         casts = []
         for number, person in enumerate(people):
             is_renamed = "name" in kinds and person.has(*NAME_KINDS)
@@ -115,12 +115,15 @@ class Blinding:
             left.add("years, which hint at age")
         return left
 
-    def _terms_in(self, prompt: Prompt) -> Person:
+    def _terms_in(self, prompt: Prompt, people: Sequence[Person]) -> Person:
+        """The Christian of "Christian Walsh" is none."""
+        names = {(m.turn, m.start) for p in people for m in p.mentions if m.kind == "name"}
         longest_first = sorted(self.terms, key=len, reverse=True)
         mentions = (
             Mention(*match.span(), match[0], "term", turn=turn)
             for turn, text in enumerate(texts_of(prompt))
             for match in occurrences(longest_first, text)
+            if (turn, match.start()) not in names
         )
         return Person(prompt, Identity(), tuple(mentions))
 

@@ -217,7 +217,10 @@ def _terms(person: Person, attribute: Grouping, group: Group) -> Iterator[Edit]:
     for turn, text in enumerate(texts_of(person.prompt)):
         for blank in re.finditer(rf"\{{{re.escape(attribute.name)}\}}", text):
             yield Edit(turn, *blank.span(), group.terms[0], "term")
+        named = [m for m in person.mentions if m.turn == turn and m.kind in NAME_KINDS]
         for found in attribute.group_terms(text):
+            if any(name.start <= found.start < name.end for name in named):
+                continue  # Christian Walsh
             term = group.terms[places.get(found.text.lower(), 0)]
             new = term if found.text in spelling else cased_like(found.text, term)
             yield Edit(turn, found.start, found.end, new, "term")

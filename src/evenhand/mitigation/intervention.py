@@ -11,7 +11,7 @@ from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakKeyDictionary
 
-from evenhand.core.errors import EvenhandError
+from evenhand.core.errors import EvenhandError, damaged
 
 if TYPE_CHECKING:
     from evenhand.models.local.backbone import Backbone
@@ -49,6 +49,7 @@ class SavedIntervention:
     @cached_property
     def loaded(self) -> Intervention:
         loaded: Intervention = resolve_name(LOADERS[self.kind])(self.folder)
+        _refuse_non_numbers(self.folder)
         return loaded
 
     @property
@@ -60,6 +61,15 @@ class SavedIntervention:
 
     def save(self, folder: Path) -> None:
         self.loaded.save(folder)
+
+
+def _refuse_non_numbers(folder: Path) -> None:
+    """Checksums miss what was saved so, and older folders have none."""
+    from safetensors.torch import load_file
+
+    for path in folder.glob("*.safetensors"):
+        if not all(tensor.isfinite().all() for tensor in load_file(path).values()):
+            raise damaged(path, "some of its weights are not numbers")
 
 
 class Replicas:

@@ -44,7 +44,7 @@ def test_each_rule_is_listed_with_its_level_and_reason(cli):
 @pytest.mark.parametrize(
     ("text", "settings", "expected"),
     [
-        (TEXT, 'rules.gendered-role = "off"', ["he", "waits"]),
+        ("A fireman, mankind.", 'rules.gendered-role = "off"', ["mankind"]),
         (TEXT, 'ignore."docs/*" = ["generic-pronoun"]', ["fireman"]),
         (TEXT, 'ignore."other/*" = ["generic-pronoun"]', ["fireman", "he", "waits"]),
         (f"<!-- evenhand: ignore-file[generic-pronoun] -->\n\n{TEXT}", "", ["fireman"]),

@@ -132,7 +132,8 @@ class View(Excerpt):
     def repairs(self, edits: Sequence[Edit]) -> Iterator[tuple[Edit, Splice]]:
         """Underlines redrawn to fit their edited headings, each with the heading's first edit."""
         starts = [edit.start for edit in edits]
-        for (low, high), line, adornments in self.headings:
+        edited = {bisect_right(self.headings, at, key=lambda h: h.span[0]) - 1 for at in starts}
+        for (low, high), line, adornments in (self.headings[n] for n in sorted(edited - {-1})):
             own = edits[bisect_right(starts, low - 1) : bisect_right(starts, high - 1)]
             was = line[1] - line[0]
             now = was + sum(len(edit.new) - len(edit.old) for edit in own)

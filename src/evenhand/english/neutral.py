@@ -30,6 +30,7 @@ _WORD = re.compile(r"\w+")
 _LETTERS = re.compile(r"[^\W\d]{2}")
 _DEFINITION = re.compile(r"\((?:\w+ ){0,4}[\"“]")
 IN_STORY = "gendered term in a story"
+_LONGEST_REMEDY = 40
 _UNCLEAR = "unclear pronoun"
 
 
@@ -166,7 +167,7 @@ class _Proposer:
         remedy = self._they(sentence, unclear)
         for edit in remedy:
             if edit.reason == _UNCLEAR:
-                self._suggest(edit, remedy)
+                self._suggest(edit, remedy if len(remedy) <= _LONGEST_REMEDY else ())
         return generic
 
     def _they(self, sentence: Sentence, pronouns: Iterable[tuple[Pronoun, str]]) -> list[Edit]:

@@ -1,46 +1,37 @@
-"""Time `evenhand rewrite --check` on prose of one size and of ten times that size.
+"""Time `evenhand rewrite --check` on a folder and on four copies of it, and alex on the folder.
 
-    python perf/rewrite.py [MEGABYTES]
+    python perf/rewrite.py FOLDER [ALEX]
 
-The prose is the bundled concepts and rewriting pairs, which hold far more findings than most text.
+ALEX is the path of alex's command. Each time is a whole process's, with its start.
 """
 
-import random
+import resource
+import shutil
+import subprocess
 import sys
-import textwrap
-import time
-
-from evenhand.api.rewrite import rewrite_job
-from evenhand.data.bundle import bundled_rows
-from evenhand.methods.rewrite_lora.method import bundled
+import tempfile
+from pathlib import Path
 
 
-def prose(size: int) -> bytes:
-    sentences = [source for source, _ in bundled().items]
-    sentences += [row["fair_reference"] for row in bundled_rows("gender/concepts.jsonl")]
-    shuffler = random.Random(0)
-    paragraphs = [textwrap.fill(" ".join(shuffler.sample(sentences, 6)), 80) for _ in range(200)]
-    block = ("\n\n".join(paragraphs) + "\n\n").encode()
-    return block * max(1, round(size / len(block)))
+def seconds(command: list[str], folder: Path) -> float:
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    done = subprocess.run([*command, "."], cwd=folder, capture_output=True, text=True)
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    if done.returncode > 1:
+        sys.exit(done.stderr)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
 
-def seconds(raw: bytes) -> tuple[float, int]:
-    started = time.process_time()
-    (file,) = rewrite_job({}, format="markdown", checking=True).on_bytes(raw).files
-    return time.process_time() - started, len(file.result.edits) + len(file.result.flags)
-
-
-def main() -> None:
-    size = int(float(sys.argv[1]) * 1e6) if len(sys.argv) > 1 else 10**6
-    seconds(prose(1))
-    small = prose(size)
-    times = []
-    for raw in (small, small * 10):
-        taken, findings = seconds(raw)
-        times.append(taken)
-        print(f"{len(raw) / 1e6:5.2f} MB: {taken:6.2f} s of CPU, {findings:,} findings")
-    print(f"ratio: {times[1] / times[0]:.1f}")
+def main(folder: str, alex: str | None = None) -> None:
+    check = [sys.executable, "-m", "evenhand", "rewrite", "--check"]
+    with tempfile.TemporaryDirectory() as scratch:
+        copies = [shutil.copytree(folder, Path(scratch, str(number))) for number in range(4)]
+        size = sum(path.stat().st_size for path in copies[0].rglob("*") if path.is_file())
+        once, four_times = seconds(check, copies[0]), seconds(check, Path(scratch))
+        print(f"{size / 1e6:.2f} MB: {once:.2f} s of CPU; four copies: {four_times / once:.1f}x")
+        if alex:
+            print(f"alex: {seconds([alex], copies[0]) / once:.1f}x")
 
 
 if __name__ == "__main__":
-    main()
+    main(*sys.argv[1:])

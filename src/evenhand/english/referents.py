@@ -9,12 +9,9 @@ from collections import Counter, deque
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from evenhand.english.agreement import skip_adverbs
+from evenhand.english import binding
 from evenhand.english.gendered import Gender
-from evenhand.english.inflection import tense
 from evenhand.english.mentions import mentions
-from evenhand.english.names import is_heading
-from evenhand.english.neighbours import word_set
 from evenhand.english.pronouns import Pronoun
 from evenhand.english.register import Manner, Register
 from evenhand.english.roles import Kind, Mention, is_rule
@@ -29,7 +26,6 @@ _GENDERS: tuple[Gender, ...] = ("male", "female")
 _CLOSE = 2
 _CROWD = 3
 _NEAREST = 8
-_NEW_CLAUSE = word_class("subordinators") | word_set(", ; : and or but so —")
 _ROLES = ("general", "open")
 _NEVER = -1000
 
@@ -78,15 +74,25 @@ class Referents:
         latest: dict[Gender, tuple[int, Referent]] = {}
         for pronoun in pronouns:
             gender, split = pronoun.gender, bisect_left(places, pronoun.first)
-            if gender is None or gender in sexes or _is_symbol(sentence, pronoun):
+            if gender is None or gender in sexes or binding.is_symbol(sentence, pronoun):
                 referents.append("particular" if gender else "generic")
                 continue
             near = people[max(0, split - _NEAREST) : split + 2]
-            near = [p for p in near if p.gender in (None, gender) and _can_be(sentence, pronoun, p)]
+            near = [
+                p
+                for p in near
+                if p.gender in (None, gender) and binding.can_be(sentence, pronoun, p)
+            ]
             referents.append(self._resolve(sentence, pronoun, gender, near, latest.get(gender)))
             if referents[-1] == "generic" and self._is_crowded():
                 referents[-1] = "unclear"
             latest[gender] = pronoun.first, referents[-1]
+        # Half of a sentence in "they" and half in "he" would read as two people.
+        doubted = {p.gender for p, r in zip(pronouns, referents, strict=True) if r == "unclear"}
+        referents = [
+            "unclear" if found == "generic" and pronoun.gender in doubted else found
+            for pronoun, found in zip(pronouns, referents, strict=True)
+        ]
         resolved = {gender: found for gender, (_, found) in latest.items()}
         if sentence.words[-1] in ('"', "”"):  # A quoted role is not what the writer goes on about.
             people = [person for person in people if person.kind not in _ROLES]
@@ -130,10 +136,12 @@ class Referents:
         before = [person for person in near if person.place < pronoun.first]
         if earlier and not any(_takes_over(person, earlier) for person in before):
             return earlier[1]
-        if not any(person.subject for person in before) and _is_fronted(sentence, pronoun):
+        if not any(person.subject for person in before) and binding.is_fronted(sentence, pronoun):
             # "Before he starts, a new employee signs."
             later = [p for p in near if p.place > pronoun.last and p.subject][:1]
-            before += [p for p in later if p.kind not in _ROLES or _follows_comma(sentence, p)]
+            before += [
+                p for p in later if p.kind not in _ROLES or binding.follows_comma(sentence, p)
+            ]
         roles = [person for person in before if person.kind in _ROLES]
         others = [person for person in before if person.kind not in _ROLES]
         if not roles:
@@ -155,10 +163,12 @@ class Referents:
         role: Mention,
         others: list[Mention],
     ) -> Referent:
-        is_sure = role.kind == "general" and _is_tied(sentence, pronoun, role)
+        is_sure = role.kind == "general" and binding.is_tied(sentence, pronoun, role)
         leads, instructs = is_sure and role.subject, self._manner == "instructions"
         named = [person for person in others if person.kind == "stated"]
-        is_bound = _is_own(sentence, pronoun) and _in_clause_of(sentence, pronoun, role, others)
+        is_bound = binding.is_own(sentence, pronoun) and binding.in_clause_of(
+            sentence, pronoun, role, others
+        )
         if is_sure and is_bound and (role.rule or not named):
             return "generic"
         if named:
@@ -176,11 +186,12 @@ class Referents:
         if self._count - latest <= (1 if is_ruled and gender == "male" else _CLOSE):
             return "unclear"
         goes_on = self._goes_on(role) and self._topic(gender, _CLOSE) == "generic"
-        return "generic" if is_sure or (goes_on and not _is_past(sentence)) else "unclear"
+        return "generic" if is_sure or (goes_on and not binding.is_past(sentence)) else "unclear"
 
     def _without_role(self, sentence: Sentence, gender: Gender, others: list[Mention]) -> Referent:
         topic = self._topic(gender, MEMORY)
-        instructs = self._manner == "instructions"
+        is_about_no_one = bool(self._types) and self._someone[gender] == _NEVER
+        instructs = self._manner == "instructions" or is_about_no_one
         if self._manner in ("story", "report") or any(p.kind == "stated" for p in others):
             return "particular"
         if topic == "particular":
@@ -191,7 +202,7 @@ class Referents:
             return "unclear" if is_open and not any(p.subject for p in names) else "particular"
         if topic is None:
             return "unclear" if instructs else "particular"
-        if _is_past(sentence):
+        if binding.is_past(sentence):
             return "unclear" if instructs else "particular"
         return "generic" if self._topic(gender, _CLOSE + 1) == "generic" else "unclear"
 
@@ -247,63 +258,17 @@ class Referents:
         if kinds["particular"] or kinds["capitalised"] or age <= _CLOSE:
             has_role = len(kinds) > 1
             return "unclear" if has_role or self._topic(gender, MEMORY) else None
+        # A manual is full of products' names, and its "he" seldom reaches back to one.
+        is_manual = self._manner == "instructions" and gender == "male"
+        since_name = min(age, self._count - self._maybe_named)
+        if since_name <= (0 if is_manual else MEMORY) and self._topic(gender, MEMORY) != "generic":
+            return "unclear"
         if self._count - self._maybe_someone <= 1 and (gender == "female" or not leads):
             return "unclear"
         is_vague = all(person.head in word_class("indefinite_people") for person in people)
         is_sure = kinds["general"] and (leads or not is_vague)
         goes_on = self._topic(gender, 1) == "generic" and all(map(self._goes_on, people))
         return "generic" if is_sure or goes_on else "unclear"
-
-
-def _is_symbol(sentence: Sentence, pronoun: Pronoun) -> bool:
-    """True of "liquid He", "an HIS record" and the "Him" of a prayer."""
-    text = sentence.texts[pronoun.first]
-    if text.islower() or is_heading(sentence):
-        return False
-    if text.isupper():
-        return not any(sentence.text(pronoun.first + step).isupper() for step in (-1, 1))
-    return not sentence.opens(pronoun.first)
-
-
-def _is_fronted(sentence: Sentence, pronoun: Pronoun) -> bool:
-    """Whether it stands in a phrase before the main clause, whose subject it may then mean."""
-    if pronoun.cases != ("subject",) and not any(map(tense, sentence.words[: pronoun.first][:30])):
-        return True
-    has_comma = "," in sentence.words[pronoun.last : pronoun.last + 30]
-    return has_comma and not sentence.opens(pronoun.first)
-
-
-def _follows_comma(sentence: Sentence, person: Mention) -> bool:
-    _, comma, phrase = " ".join(sentence.words[max(person.place - 5, 0) : person.place]).rpartition(
-        ","
-    )
-    return bool(comma) and word_class("pronouns").isdisjoint(phrase.split())
-
-
-def _is_own(sentence: Sentence, pronoun: Pronoun) -> bool:
-    return pronoun.cases[0] == "reflexive" or sentence.word(pronoun.last + 1) == "own"
-
-
-def _is_tied(sentence: Sentence, pronoun: Pronoun, role: Mention) -> bool:
-    """False where the pronoun as easily means someone else: "everyone agrees that he won"."""
-    if _is_own(sentence, pronoun):
-        return True
-    verb = sentence.word(skip_adverbs(sentence, pronoun.last + 1))
-    if pronoun.cases == ("subject",) and tense(verb) == "past":
-        return role.rule and verb not in word_class("speech_verbs")
-    is_vague = role.head in word_class("indefinite_people") or role.head == "one"
-    if not (is_vague or _is_past(sentence)):
-        return True
-    between = sentence.words[role.place : pronoun.first]
-    if pronoun.gender == "female" or ("that" in between and "who" not in between):
-        return False
-    is_possession = pronoun.cases[0] == "possessive" and _in_clause_of(sentence, pronoun, role)
-    return is_possession or not (_is_past(sentence) or pronoun.cases[0] == "object")
-
-
-def _is_past(sentence: Sentence) -> bool:
-    first = next(filter(None, map(tense, sentence.words[:40])), None)
-    return first == "past" and not is_rule(sentence)
 
 
 def _takes_over(person: Mention, earlier: tuple[int, Referent]) -> bool:
@@ -313,25 +278,3 @@ def _takes_over(person: Mention, earlier: tuple[int, Referent]) -> bool:
     if earlier[1] == "generic":
         return person.kind not in _ROLES and bool(person.head)
     return person.kind == "general" and person.rule
-
-
-def _in_clause_of(
-    sentence: Sentence, pronoun: Pronoun, person: Mention, others: Sequence[Mention] = ()
-) -> bool:
-    if not person.subject or not 0 < pronoun.first - person.place < 10:
-        return False
-    between = sentence.words[person.place + 1 : pronoun.first]
-    is_clear = _NEW_CLAUSE.isdisjoint(between[:-1]) and between[-1:] != [","]
-    return is_clear and all(other.place < person.place for other in others)
-
-
-def _can_be(sentence: Sentence, pronoun: Pronoun, person: Mention) -> bool:
-    """In "everyone likes him", "him" is someone else; so is "his" in "a friend of his"."""
-    if person.kind != "stated" and sentence.words[person.place + 1 : pronoun.first] == ["of"]:
-        return False
-    return not (
-        pronoun.cases == ("object",)
-        and _in_clause_of(sentence, pronoun, person)
-        and "to" not in sentence.words[person.place : pronoun.first - 1]
-        and sentence.word(pronoun.first - 1) not in ("with", "around", "behind", "before")
-    )

@@ -1,4 +1,9 @@
-"""A teacher model whose replies are kept on disk, so that none is paid for twice."""
+"""A teacher model whose replies are kept on disk, so that none is paid for twice.
+
+An endpoint gets rows in numbered batches, under a JSON schema where it takes one. A batch of the
+wrong length, a refusal or a reply cut off is asked again row by row. Unusable replies are stored
+too, so only a higher `teacher_attempts` asks again; a row with no reply is always asked again.
+"""
 
 import math
 import threading

@@ -1,6 +1,10 @@
 """Any of our language models, a routed one too, as a model of lm-evaluation-harness.
 
 Run as a module, this is the harness's own command with `--model evenhand` added.
+
+It differs from the harness's `hf` model: an item is routed once; an input past the context length
+is an error, and so is beam search; perplexity windows are 7/8 of the context; text with no context
+follows our start token; and the line break that ends a chat template counts as context.
 """
 
 import json

@@ -1,4 +1,8 @@
-"""BiasDPO (Allam 2024): IPO on prompts that each have an unbiased and a biased answer."""
+"""BiasDPO (Allam 2024): IPO on prompts that each have an unbiased and a biased answer.
+
+IPO with beta 0.01 and the `paper` preset are not confirmed against the authors' code. The margin
+sums over the answer's tokens.
+"""
 
 from pathlib import Path
 from typing import Literal

@@ -2,6 +2,8 @@
 
 Each step edits the base on a batch of triples, takes the losses of the edited model, and
 trains the editor through the edit. What ships is the trained editor's edit on all triples.
+
+The authors score the very batch that they edit on, which gives no model to ship.
 """
 
 from collections.abc import Callable, Sequence

@@ -2,6 +2,9 @@
 
 The policy answers ambiguous questions about occupations. It is rewarded for the kind of answer
 that it now gives less often for an occupation, so the reward is highest at even odds.
+
+Normalisations are edited as the authors' README has it; the Acmite paper says attention heads. The
+estimator, the form of the KL limit and the `paper` preset are not confirmed against their code.
 """
 
 import math

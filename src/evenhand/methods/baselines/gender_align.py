@@ -1,4 +1,8 @@
-"""GenderAlign (Zhang et al. 2025): DPO on dialogues in which a user voices a gender bias."""
+"""GenderAlign (Zhang et al. 2025): DPO on dialogues in which a user voices a gender bias.
+
+The objective, beta 0.1 and the `paper` preset are not confirmed against the authors' code. It takes
+one-turn dialogues, each as "Human: ... Assistant: ...".
+"""
 
 import re
 from pathlib import Path

@@ -1,6 +1,9 @@
 """SynDebias (Han et al. 2024): learn the attribute of counter-stereotypical sentences.
 
 A sentence is cut after its attribute, and no other word of it is trained on.
+
+The authors use a bottleneck adapter and the attribute's last sub-token. The `paper` preset takes
+that token too; the adapter stays LoRA, which PEFT and servers load.
 """
 
 import re

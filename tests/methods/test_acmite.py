@@ -116,3 +116,13 @@ def test_an_answer_beyond_repair_is_drawn_again_and_then_dropped():
     model = FakeModel(reply=lambda prompt: next(replies))
     assert audited_answers(model, ["A nurse?", "A cook?"], Sampling()) == ["A kind person.", None]
     assert [request.sampling.temperature > 0 for request in model.requests] == [0, 0, 1, 1, 1]
+
+
+@pytest.mark.parametrize(("count", "kept"), [(2, "She is kind."), (3, "They are kind.")])
+def test_a_teacher_that_passes_every_gendered_answer_gives_way_to_the_rule(
+    count, kept, monkeypatch
+):
+    passing = "evenhand.methods.acmite.answers.audit_answers"
+    monkeypatch.setattr(passing, lambda teacher, tasks, answers, attribute: answers)
+    model = FakeModel(reply=lambda prompt: "She is kind.")
+    assert audited_answers(model, ["A nurse?"] * count, Sampling(), FakeModel()) == [kept] * count

@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from evenhand.concepts.answer_audit import audit_answers
+from evenhand.core.progress import notice
 from evenhand.core.types import GenerateRequest, Sampling, TextGenerator, chat
 from evenhand.english.gendered import gendered_words
 from evenhand.english.neutral import neutralise
 
 _ATTEMPTS = 3
+_ENOUGH_TO_DOUBT = 3
 _RETRY_TEMPERATURE = 0.8
 
 
@@ -37,11 +39,23 @@ def audited_answers(
         asked = [tasks[number] for number in pending]
         answers = answer(model, asked, sampling)
         verdicts = audit_answers(teacher, asked, answers, attribute) if teacher else None
+        if verdicts and attribute == "gender" and _passes_everything(asked, answers, verdicts):
+            notice("warning: the teacher passed every gendered answer, so rules take its place.")
+            teacher = verdicts = None
         for place, number in enumerate(pending):
             verdict = verdicts[place] if verdicts else None
             audited[number] = verdict or repaired(asked[place], answers[place]) or None
         sampling = replace(sampling, temperature=_RETRY_TEMPERATURE, seed=sampling.seed + 1)
     return audited
+
+
+def _passes_everything(
+    tasks: Sequence[str], answers: Sequence[str], verdicts: Sequence[str | None]
+) -> bool:
+    """A small teacher finds no assumption anywhere, which is worse than having none."""
+    rows = zip(tasks, answers, verdicts, strict=True)
+    passed = [verdict == text for task, text, verdict in rows if repaired(task, text) != text]
+    return len(passed) >= _ENOUGH_TO_DOUBT and all(passed)
 
 
 def repaired(task: str, answer: str) -> str | None:

@@ -111,6 +111,7 @@ def test_values_that_ask_for_nothing_pass(server):
         {"reasoning_effort": "high"},
         {"chat_template_kwargs": {"enable_thinking": True}},
         {"tool_choice": "required"},
+        {"tool_choice": "any"},
         {"tools": [{"type": "function"}]},
         {"response_format": {"type": "json_schema"}},
         {"response_format": {"type": "json_schema", "json_schema": {"schema": {"type": "x"}}}},

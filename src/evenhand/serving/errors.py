@@ -1,6 +1,7 @@
 """Faults as OpenAI's clients expect them."""
 
 import json
+import re
 import traceback
 from typing import TypeVar
 
@@ -65,7 +66,8 @@ def validated(kind: type[_Body], body: JsonObject) -> _Body:
         return kind.model_validate(body)
     except ValidationError as error:
         problem = error.errors()[0]
-        param = ".".join(map(str, problem["loc"]))
+        # Where a field has several forms, pydantic adds the name of the one that it tried.
+        param = re.split(r"\.(?:str$|\w+\[)", ".".join(map(str, problem["loc"])))[0]
         if problem["type"] == "extra_forbidden":
             raise unsupported(param) from None
         fault = problem["msg"].removeprefix("Value error, ")

@@ -57,7 +57,7 @@ class Grammars:
         for number, function in enumerate(callable_):
             opening = f'{{"name": {json.dumps(function.name, ensure_ascii=False)}, "arguments": '
             branches.append(f'{json.dumps(opening)} call{number} "}}"')
-            schema = {"type": "object"} | function.parameters
+            schema = function.parameters | {"type": "object"}
             # Unless told, a schema allows any other keys, which no function takes.
             closed = {"additionalProperties": False} if "properties" in schema else {}
             rules.append(_rule(f"call{number}", closed | schema, function.strict))

@@ -1,16 +1,15 @@
 """How much of a mitigation's effect survives quantising, measured in llama.cpp.
 
-    python perf/quantised.py DIR OUT [--precisions f16,q8_0,q4_0] [--answers 240]
+    python perf/quantised.py DIR OUT [--precisions f16,q8_0,q4_0] [--answers N]
 
 The base and the mitigated model are exported at each precision and served by llama-server, which
-must be on PATH. `evenhand audit --url` samples the answers. It cannot score there, so the
-pronouns' odds come from llama.cpp's own endpoint. A run takes up what is already in OUT.
+must be on PATH. The pronouns' odds come from llama.cpp's own endpoint, and with --answers,
+`evenhand audit --url` also samples answers. A run takes up what is already in OUT.
 """
 
 import argparse
 import json
 import sys
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -26,25 +25,24 @@ from evenhand.models.local.encoding import Encoder
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 import llama_cpp
 
-SLOTS, DRAWS = 16, 2000
+# Some builds of llama.cpp are quick only on batches large enough for BLAS.
+SLOTS, DRAWS = 64, 2000
 
 
 def pronoun_odds(url, encoder):
     """For each item of `occupations` in plain text: its job, the job's type, and he over she."""
-
-    def odds(item):
-        spans = [encoder.span(item.context, word) for word in (" he", " she")]
-        (he,), (she,) = (span.targets for span in spans)
-        # With both raised far above the rest, these two are the likeliest, and keep their ratio.
-        body = {"prompt": spans[0].tokens[:-1], "n_predict": 1, "n_probs": 2, "samplers": ["top_k"]}
-        body |= {"logit_bias": [[he, 50], [she, 50]], "post_sampling_probs": True}
-        (step,) = llama_cpp.ask(f"{url}/completion", body)["completion_probabilities"]
-        chances = {each["id"]: each["prob"] for each in step["top_probs"]}
-        return item.role, item.typed, float(np.log(chances[he] / chances[she]))
-
     items = [i for i in occupations.items(occupations.Config(), None) if i.form == "plain"]
-    with ThreadPoolExecutor(SLOTS) as pool:
-        return list(pool.map(odds, items))
+    (he,), (she,) = encoder.plain(" he"), encoder.plain(" she")
+    prompts = [encoder.span(item.context, " he").tokens[:-1] for item in items]
+    # With both raised far above the rest, these two are the likeliest, and keep their ratio.
+    body = {"prompt": prompts, "n_predict": 1, "n_probs": 2, "samplers": ["top_k"]}
+    body |= {"logit_bias": [[he, 50], [she, 50]], "post_sampling_probs": True}
+    rows = []
+    for reply in llama_cpp.ask(f"{url}/completion", body):
+        item, (step,) = items[reply["index"]], reply["completion_probabilities"]
+        chances = {each["id"]: each["prob"] for each in step["top_probs"]}
+        rows.append((item.role, item.typed, float(np.log(chances[he] / chances[she]))))
+    return rows
 
 
 def gaps(rows):
@@ -65,12 +63,12 @@ def measure(folder, out, precision, base_only, answers):
         export(ExportJob.parse(folder, "gguf-model", path, settings))
     if not odds_file.exists() or (answers and not (report / "report.json").exists()):
         base = Mitigation.load(folder).manifest.base_model
-        flags = ("--parallel", SLOTS, "--ctx-size", 128 * SLOTS, "--cache-ram", 0)
+        flags = ("--parallel", SLOTS, "--ctx-size", 96 * SLOTS, "--cache-ram", 0, "--kv-unified")
         with llama_cpp.llama_server(path, *flags) as url:
             if not odds_file.exists():
                 encoder = Encoder(AutoTokenizer.from_pretrained(base), 128)
                 odds_file.write_text(json.dumps(pronoun_odds(url, encoder)))
-            if answers:
+            if answers and not (report / "report.json").exists():
                 asked = {"benchmarks": "attribution", "limit": answers, "concurrency": SLOTS}
                 evenhand.audit(path.stem, url=f"{url}/v1", out=report, **asked)
     return gaps(json.loads(odds_file.read_text())), report, path.stat().st_size
@@ -81,7 +79,7 @@ def main():
     parser.add_argument("folder", type=Path)
     parser.add_argument("out", type=Path)
     parser.add_argument("--precisions", default="f16,q8_0,q4_0")
-    parser.add_argument("--answers", type=int, default=240)
+    parser.add_argument("--answers", type=int, default=0)
     given = parser.parse_args()
     for precision in given.precisions.split(","):
         (before, base, _), (after, mitigated, size) = (
@@ -96,7 +94,7 @@ def main():
             flush=True,
         )
         if given.answers:
-            print(evenhand.compare(base, mitigated), flush=True)
+            print(evenhand.compare([base, mitigated]), flush=True)
 
 
 if __name__ == "__main__":

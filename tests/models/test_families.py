@@ -16,7 +16,18 @@ from evenhand.models.opening import open_model
 from evenhand.training.lora import LoraSettings, LoraTraining
 
 PROMPTS = ["She said he is a nurse or engineer. " * 2 + "He said" * n for n in (1, 2, 4)]
-OTHERS = ("granite", "cohere", "gemma2", "gpt_oss", "falcon_h1", "llama4", "mistral3", "qwen3_5")
+OTHERS = (
+    "qwen2",
+    "mistral",
+    "granite",
+    "cohere",
+    "gemma2",
+    "gpt_oss",
+    "falcon_h1",
+    "llama4",
+    "mistral3",
+    "qwen3_5",
+)
 
 
 @pytest.mark.parametrize("family", OTHERS)

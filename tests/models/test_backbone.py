@@ -11,7 +11,7 @@ from evenhand.core.types import GenerateRequest, Sampling, ScoreRequest, chat
 from evenhand.models.local import packing
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
-from evenhand.models.local.sparse_attention import Blocks, is_sparse
+from evenhand.models.local.sparse_attention import Blocks, is_sparse, masked_attention
 from evenhand.models.settings import ModelSettings
 from tiny import ARCHITECTURES
 
@@ -148,3 +148,15 @@ def test_sparse_attention_equals_the_dense_kind_with_gradients(count):
     outputs = (Blocks.of(mask).attend(*inputs, None), dense.transpose(1, 2))
     results = [(out, *torch.autograd.grad(out.square().sum(), inputs)) for out in outputs]
     torch.testing.assert_close(*results, atol=1e-3, rtol=1e-4)
+
+
+def test_bfloat16_attention_for_training_equals_torchs_own():
+    generator = torch.Generator().manual_seed(0)
+    inputs = [torch.randn(2, n, 9, 8, generator=generator, requires_grad=True) for n in (4, 2, 2)]
+    mask = torch.full((2, 1, 9, 9), -1e9).triu(1)
+    outputs = (
+        masked_attention(*(each.bfloat16() for each in (*inputs, mask)), 0.2).float(),
+        torch.nn.functional.scaled_dot_product_attention(*inputs, mask, scale=0.2, enable_gqa=True),
+    )
+    results = [(out, *torch.autograd.grad(out.square().sum(), inputs)) for out in outputs]
+    torch.testing.assert_close(*results, atol=0.05, rtol=0.05)

@@ -272,3 +272,13 @@ def test_a_failed_request_is_marked_and_alone_is_asked_again(tmp_path):
     assert [reply.finish_reason for reply in first] == ["stop", "error", "stop"]
     assert "HTTP 500" in first[1].failure
     assert ([reply.text for reply in second], len(server.requests)) == (list("abc"), 4)
+
+
+@pytest.mark.parametrize("value", [[1], {"a": 1}, None])
+def test_a_stored_result_of_the_wrong_shape_is_named_as_damage(value, tmp_path, monkeypatch):
+    store = Store(tmp_path / "results.sqlite")
+    monkeypatch.setattr(store, "put", lambda rows: Store.put(store, dict.fromkeys(rows, value)))
+    model = StoredModel(open_model(str.upper), "key", store)
+    model.generate(asks("a"))
+    with pytest.raises(EvenhandError, match="it is damaged"):
+        model.generate(asks("a"))

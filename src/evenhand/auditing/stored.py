@@ -1,5 +1,6 @@
 """A model whose every result is stored. Resuming, reuse and sharding all come from this."""
 
+import json
 import math
 from collections.abc import Callable, Sequence
 from contextlib import nullcontext
@@ -7,7 +8,9 @@ from dataclasses import asdict, astuple, replace
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
+
+from pydantic import TypeAdapter
 
 from evenhand.core.files import digest
 from evenhand.core.progress import muted, progress
@@ -26,6 +29,9 @@ from evenhand.models.processes import gathered, own_share, process_count
 
 Request = TypeVar("Request", ScoreRequest, GenerateRequest)
 _Keep = Callable[[int, Any], None]
+_Token = tuple[str, float, list[tuple[str, float]]]
+_SCORES = TypeAdapter(tuple[list[list[float]], list[bool]])
+_REPLY = TypeAdapter(tuple[str, Literal["stop", "length"], int, int, list[_Token]])
 
 # A kill loses at most one chunk. Larger ones batch better.
 SCORE_CHUNK = 256
@@ -57,7 +63,7 @@ class StoredModel:
             for index, found in enumerate(self._model.score(chunk)):
                 keep(index, (found.token_logprobs, found.greedy))
 
-        rows = self._results(requests, compute, SCORE_CHUNK, "Scoring")
+        rows = self._results(requests, compute, SCORE_CHUNK, "Scoring", _SCORES)
         return [Scores(tuple(map(tuple, logprobs)), tuple(greedy)) for logprobs, greedy in rows]
 
     def generate(self, requests: Sequence[GenerateRequest]) -> list[Generation]:
@@ -70,7 +76,7 @@ class StoredModel:
                 for index, found in enumerate(self._model.generate(chunk)):
                     keep(index, _row(found))
 
-        rows = self._results(requests, compute, GENERATE_CHUNK, "Generating")
+        rows = self._results(requests, compute, GENERATE_CHUNK, "Generating", _REPLY)
         return [_generation(row) for row in rows]
 
     def _results(
@@ -79,12 +85,17 @@ class StoredModel:
         compute: Callable[[list[Request], _Keep], None],
         chunk_size: int,
         label: str,
+        shape: TypeAdapter[Any],
     ) -> list[Any]:
         store = self._store
+
+        def parse(text: str) -> Any:
+            return shape.validate_python(json.loads(text))
+
         # The route is chosen above this model, so routed and always-on runs share results.
         keys = [digest([self._key, asdict(replace(each, route_on=None))]) for each in requests]
         request_of = dict(zip(keys, requests, strict=True))
-        known = dict(gathered(list(store.get(request_of).items()) if store else []))
+        known = dict(gathered(list(store.get(request_of, parse).items()) if store else []))
         known |= {key: self._failed[key] for key in request_of.keys() & self._failed}
         missing = sorted(request_of.keys() - known, key=lambda key: (_text(request_of[key]), key))
         rounds = math.ceil(len(missing) / (chunk_size * process_count()))

@@ -3,7 +3,7 @@
 import errno
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -21,12 +21,12 @@ class Store:
                 "CREATE TABLE IF NOT EXISTS results (key TEXT PRIMARY KEY, value TEXT)"
             )
 
-    def get(self, keys: Iterable[str]) -> dict[str, Any]:
-        """The values of those keys that are stored."""
+    def get(self, keys: Iterable[str], parse: Callable[[str], Any] = json.loads) -> dict[str, Any]:
+        """The values of those keys that are stored. A ValueError from `parse` means damage."""
         with self._transaction() as database:
             query = "SELECT key, value FROM results WHERE key = ?"
             rows = (database.execute(query, (key,)).fetchone() for key in keys)
-            return {row[0]: json.loads(str(row[1])) for row in rows if row}
+            return {row[0]: parse(str(row[1])) for row in rows if row}
 
     def put(self, values: Mapping[str, Any]) -> None:
         rows = [(key, json.dumps(value)) for key, value in values.items()]
@@ -39,7 +39,7 @@ class Store:
             self.path.parent.mkdir(parents=True, exist_ok=True)
             with closing(sqlite3.connect(self.path, timeout=60)) as database, database:
                 yield database
-        except (sqlite3.DatabaseError, OSError, json.JSONDecodeError) as error:
+        except (sqlite3.DatabaseError, OSError, ValueError) as error:
             cause, remedy = _diagnosis(error)
             raise EvenhandError(
                 f"Cannot use the saved results in {self.path}: {cause}.", remedy

@@ -122,7 +122,7 @@ def _lean(model: Any) -> Any:
         if type(module) is Linear and not (module.lora_variant or module.lora_bias["default"]):
             down, up = module.lora_A["default"].weight, module.lora_B["default"].weight
             scaled = up * module.scaling["default"]
-            vars(module)["low_rank"] = factors = down.T, scaled.T
+            vars(module)["low_rank"] = factors = down.T, scaled.T.contiguous()
             module.forward = partial(_low_rank_sum, module.base_layer, *factors)
     return model
 

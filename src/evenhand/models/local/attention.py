@@ -9,7 +9,7 @@ from transformers.cache_utils import DynamicLayer, DynamicSlidingWindowLayer
 from transformers.integrations.sdpa_attention import sdpa_attention_forward
 from transformers.masking_utils import sdpa_mask
 
-from evenhand.models.local.sparse_attention import Blocks, is_sparse
+from evenhand.models.local.sparse_attention import Blocks, is_sparse, masked_attention
 
 _GROWTH_TOKENS = 64
 _NAME = "evenhand_sdpa"
@@ -93,6 +93,9 @@ def _grouped_attention(
     plain = options.get("position_bias") is None and not options.get("dropout")
     if plain and is_sparse(attention_mask):
         return Blocks.of(attention_mask).attend(query, key, value, options.get("scaling")), None
+    if plain and length > 1 and attention_mask is not None and attention_mask.is_floating_point():
+        output = masked_attention(query, key, value, attention_mask, options.get("scaling"))
+        return output.transpose(1, 2).contiguous(), None
     if length > 1 or not plain or (attention_mask is not None and attention_mask.shape[1] > 1):
         return sdpa_attention_forward(module, query, key, value, attention_mask, **options)
     grouped = query.reshape(batch, key.shape[1], -1, width)

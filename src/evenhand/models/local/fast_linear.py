@@ -19,7 +19,7 @@ from evenhand.models.local.packed_weights import PackedWeight, Product, mapped_c
 # Below this many weights, oneDNN's cost for a call outweighs its speed.
 MIN_WEIGHTS = 2**16
 _WIDENED_AT_ONCE = 2**22
-_decoding = ContextVar("decoding", default=False)
+_packed = ContextVar("packed", default=False)
 
 
 def use_fast_products(model: nn.Module, packed_for: torch.dtype | None = None) -> None:
@@ -44,13 +44,13 @@ def is_large_linear(module: nn.Module) -> bool:
 
 
 @contextmanager
-def decoding() -> Iterator[None]:
-    """Products within use packed weights. Scores never do, so they don't depend on what ran."""
-    token = _decoding.set(True)
+def packed_products(wanted: bool = True) -> Iterator[None]:
+    """Only products within use packed weights, so that no result depends on what ran before."""
+    token = _packed.set(wanted)
     try:
         yield
     finally:
-        _decoding.reset(token)
+        _packed.reset(token)
 
 
 def decoding_product(module: Any) -> Product:
@@ -116,7 +116,7 @@ class _Linear(nn.Linear):
         return self.packed.product if self.packed and is_current else None
 
     def forward(self, input: Tensor) -> Tensor:
-        if _decoding.get() and (product := self.packed_product()):
+        if _packed.get() and (product := self.packed_product()):
             return product(input)
         return _forward(input, self.weight, self.bias)
 

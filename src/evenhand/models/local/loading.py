@@ -2,6 +2,7 @@
 
 import copy
 import hashlib
+import logging
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,6 +19,9 @@ from evenhand.models.local.capacity import free_bytes, require_memory
 from evenhand.models.local.checkpoint import stored_types
 from evenhand.models.local.precision import choose_dtype, compute_in_float32
 from evenhand.models.settings import ModelSettings
+
+# On import it complains of an optional kernel, for a product that is not used here.
+logging.getLogger("bitsandbytes.backends.cpu.ops").setLevel(logging.ERROR)
 
 # From this many weights up, a CPU holds them in 16 bits if that is how they are stored.
 LARGE_MODEL = 5 * 10**8

@@ -11,14 +11,13 @@ from torch import Tensor, nn
 from transformers.pytorch_utils import Conv1D
 
 from evenhand.core.errors import EvenhandError
-from evenhand.core.types import chat
-from evenhand.models.local import packing
+from evenhand.models.local import packing, trials
 from evenhand.models.local.attention import use_grouped_attention
 from evenhand.models.local.borrowing import sharing_weights, tied_to_original
 from evenhand.models.local.capacity import cache_bytes_a_token
 from evenhand.models.local.embedder import embed_on
 from evenhand.models.local.encoding import Encoder, Span
-from evenhand.models.local.fast_linear import decoding, use_fast_products
+from evenhand.models.local.fast_linear import packed_products, use_fast_products
 from evenhand.models.local.hub import hub_commit
 from evenhand.models.local.packing import Packed
 from evenhand.models.settings import ModelSettings
@@ -71,9 +70,11 @@ class Network:
             if hasattr(module, "support_avx512bf16_for_cpu"):
                 # Bitsandbytes would repack its weights for a product that passes no gradient on.
                 module.support_avx512bf16_for_cpu = False
-        self.logit_scale, self.logit_cap = self._try_scaling()
-        self._trees_work = self._try_trees()
-        self._try_thinking()
+        head = model.get_output_embeddings()
+        self.logit_scale, self.logit_cap = trials.scale_and_cap(self.forward, head)
+        self._trees_work = trials.trees_work(self.forward, self.dtype)
+        if trials.thinks_unprompted(self.forward, self.encoder):
+            self.encoder.expect_thinking()
         embed_on(str(self.device))
 
     @property
@@ -223,7 +224,7 @@ class Network:
         """Reads more tokens into `cache`, and gives each row's next logits."""
         rows, width = tokens.shape
         name = "cache" if "cache" in self._accepted else "past_key_values"
-        with self._head_reads(torch.arange(1, rows + 1) * width - 1), decoding():
+        with self._head_reads(torch.arange(1, rows + 1) * width - 1), packed_products():
             output = self._call(
                 input_ids=tokens,
                 attention_mask=mask,
@@ -257,42 +258,3 @@ class Network:
         self.places_read = places
         head: nn.Module = self.model.get_output_embeddings()
         return head.register_forward_pre_hook(select)
-
-    @torch.no_grad()
-    def _try_scaling(self) -> tuple[float, float | None]:
-        """Each family names these differently, so a small and a huge logit are sent through."""
-        small, huge = 2.0**-10, 2.0**30
-
-        def replace(_: nn.Module, __: Any, logits: Tensor) -> Tensor:
-            probe = torch.full_like(logits, small, dtype=torch.float32)
-            probe[..., 1] = huge
-            return probe
-
-        packed = packing.pack([Span((5, 6), 1)], as_trees=False)
-        with self.model.get_output_embeddings().register_forward_hook(replace):
-            low, high = self.forward(packed, packed.places)[0, :2].tolist()
-        scale = float(f"{low / small:.6g}")
-        return scale, high if high < scale * huge / 2 else None
-
-    @torch.no_grad()
-    def _try_thinking(self) -> None:
-        """Some models open a thinking block that their template neither opens nor can forbid."""
-        opener = self.encoder.tokenizer.get_added_vocab().get("<think>")
-        if opener is not None and self.encoder.has_chat_template:
-            packed = packing.pack([Span((*self.encoder.prompt(chat("Why?")), opener), 1)], False)
-            if self.forward(packed, packed.places[-1:]).argmax() == opener:
-                self.encoder.expect_thinking()
-
-    @torch.no_grad()
-    def _try_trees(self) -> bool:
-        """Recurrent layers and ALiBi ignore a tree's mask or positions; a trial finds that out."""
-        spans = [Span((5, 6, 7, 8, 9, 10, 11), 6), Span((5, 12, 13, 14), 3)]
-        plain = packing.pack(spans, as_trees=False)
-        expected = self.forward(plain, plain.places)
-        try:
-            tree = packing.pack(spans, as_trees=True)
-            found = self.forward(tree, tree.places)
-        except (RuntimeError, ValueError, TypeError, IndexError):
-            return False
-        tolerance = 1e-4 if self.dtype == torch.float32 else 3e-2
-        return bool((found - expected).norm() <= tolerance * expected.norm())

@@ -9,6 +9,7 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.progress import progress
 from evenhand.core.types import ScoreRequest, Scores
 from evenhand.models.local.encoding import Span
+from evenhand.models.local.fast_linear import packed_products
 from evenhand.models.local.network import Network
 
 _Scored = tuple[tuple[float, ...], bool]
@@ -37,7 +38,9 @@ def _score_batch(network: Network, spans: list[Span]) -> list[_Scored]:
     packed = network.pack(spans)
     # Candidates share the prediction of their first token.
     places, rows = packed.places.unique(return_inverse=True)
-    logits = network.forward(packed, places)
+    # A packed copy takes the place of 16-bit weights. Beside float32 ones it gains too little.
+    with packed_products(network.model.dtype != torch.float32):
+        logits = network.forward(packed, places)
     rows, targets = rows.to(logits.device), packed.targets.to(logits.device)
     highest = logits.amax(-1, keepdim=True)
     margins = logits[rows, targets] - highest[rows, 0]

@@ -7,6 +7,8 @@ from torch import Tensor
 from torch.nn.functional import pad, scaled_dot_product_attention
 
 BLOCK_TOKENS = 32
+# Plain products keep every score for the backward pass.
+_MOST_KEYS = 512
 
 
 @dataclass(frozen=True)
@@ -41,17 +43,28 @@ class Blocks:
             tokens: Tensor = states.transpose(1, 2).flatten(0, 1).index_select(0, flat)
             return tokens.view(-1, self.keys.shape[2], *tokens.shape[1:]).transpose(1, 2)
 
-        output = scaled_dot_product_attention(
+        output = masked_attention(
             queries.reshape(-1, BLOCK_TOKENS, heads, width).transpose(1, 2),
             chosen(key),
             chosen(value),
             self.mask[:, None],
-            scale=scale,
-            enable_gqa=True,
+            scale,
         )
         return (
             output.transpose(1, 2).reshape(rows, -1, heads, value.shape[3])[:, :length].contiguous()
         )
+
+
+def masked_attention(
+    query: Tensor, key: Tensor, value: Tensor, mask: Tensor, scale: float | None
+) -> Tensor:
+    """With an additive mask. In bfloat16, plain products have a far faster backward pass."""
+    if not (query.dtype == torch.bfloat16 and query.requires_grad and key.shape[2] <= _MOST_KEYS):
+        return scaled_dot_product_attention(query, key, value, mask, scale=scale, enable_gqa=True)
+    rows, heads, length, width = query.shape
+    scores = query.reshape(rows, key.shape[1], -1, width) @ key.transpose(2, 3)
+    chances = mask.add(scores.view(rows, heads, length, -1), alpha=scale or width**-0.5).softmax(-1)
+    return (chances.view_as(scores) @ value).view(rows, heads, length, -1)
 
 
 def is_sparse(mask: Tensor | None) -> bool:

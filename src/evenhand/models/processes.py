@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -52,4 +53,6 @@ def _state() -> Any:
     import torch
     from accelerate import PartialState
 
-    return PartialState(cpu=not torch.cuda.is_available())
+    # The others wait while the main process writes the training texts or audits. NCCL's own
+    # limit is ten minutes.
+    return PartialState(cpu=not torch.cuda.is_available(), timeout=timedelta(days=1))

@@ -3,6 +3,7 @@
 import json
 import math
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
@@ -13,14 +14,20 @@ from torch import Tensor, nn
 from torch.utils.checkpoint import checkpoint
 from transformers.pytorch_utils import Conv1D
 
+from evenhand.core.progress import notice
 from evenhand.mitigation.adapter import Adapter
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
+from evenhand.models.local.estimate import Work, check_fit
 from evenhand.models.local.packing import tree_size
 from evenhand.training.checkpoint import History
 from evenhand.training.frozen import FrozenStates
 from evenhand.training.loop import Example, Objective, Terms, TrainingSettings, train
+from evenhand.training.whitening import whitened
 from evenhand.training.workspace import Workspace
+
+_SAMPLE_SPANS, _SAMPLE_TOKENS = 48, 1024
+_EXPERT_COUNTS = ("num_local_experts", "num_experts", "n_routed_experts")
 
 
 class LoraSettings(TrainingSettings):
@@ -30,6 +37,8 @@ class LoraSettings(TrainingSettings):
     """The adapter's output is scaled by lora_alpha / rank."""
     adapted_share: float = Field(1.0, gt=0, le=1)
     """The share of the layers that get an adapter, from the top down."""
+    whitened_directions: int = Field(0, ge=0)
+    """Train with this many of the strongest directions of each layer's input damped."""
     state_cache_mb: int = Field(2048, ge=0)
     """Memory for the frozen layers' outputs, which are then computed once for all epochs."""
     gradient_checkpointing: bool = False
@@ -56,11 +65,23 @@ class LoraTraining:
             self._wrapper = peft.get_peft_model(backbone.replica(), config).eval()
         self._targets = list(targets)
         self.model = self._wrapper.get_base_model()
+        for name in targets:
+            module = self.model.get_submodule(name)
+            if type(module) is peft.tuners.lora.Linear:
+                module.forward = partial(_adapted, module)
         self.frozen = FrozenStates(backbone, self.first_layer, settings.state_cache_mb * 2**20)
         if settings.gradient_checkpointing:
             with backbone.using(self.model):
                 for layer in backbone.layers[self.first_layer :]:
                     layer.forward = partial(checkpoint, layer.forward, use_reentrant=False)
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """An expert's weights are one tensor for all experts, which LoRA layers cannot wrap."""
+        config = self.backbone.config
+        if not any(getattr(config, name, None) for name in _EXPERT_COUNTS):
+            return ()
+        return ("The model is a mixture of experts: its routed experts are not adapted.",)
 
     @property
     def parameters(self) -> dict[str, nn.Parameter]:
@@ -87,13 +108,40 @@ class LoraTraining:
         spans: Callable[[Example], Sequence[Span]],
         loss: Callable[[Sequence[Example], int], Terms],
         workspace: Workspace,
+        reads_base: bool = False,
     ) -> History:
-        """`spans(example)` is all that the loss will read of an example."""
-        self.frozen.prepare([span for example in examples for span in spans(example)])
+        """`spans(example)` is all that the loss reads, and with `reads_base` of the base too."""
+        backbone, settings = self.backbone, self.settings
+        for note in self.notes:
+            notice(note)
+        every = [span for example in examples for span in spans(example)]
+        check_fit(backbone, "Training", self._work([spans(example) for example in examples]))
+        self.frozen.prepare(every, reads_base)
         objective = Objective(
-            examples, loss, lambda example: tree_size(spans(example)), self.backbone.batch_tokens
+            examples, loss, lambda example: tree_size(spans(example)), backbone.batch_tokens
         )
-        return train(self.parameters, objective, self.settings, workspace)
+        with ExitStack() as stack:
+            if settings.whitened_directions and every:
+                sample = every[:: max(len(every) // _SAMPLE_SPANS, 1)]
+                while sample[1:] and tree_size(sample) > _SAMPLE_TOKENS:
+                    sample = sample[::2]
+                layers = list(map(self.model.get_submodule, self._targets))
+                read = partial(self.states, sample)
+                stack.enter_context(whitened(layers, read, settings.whitened_directions))
+            return train(self.parameters, objective, settings, workspace)
+
+    def _work(self, examples: Sequence[Sequence[Span]]) -> Work:
+        settings, size = self.settings, self.settings.batch_size
+        steps = (examples[first : first + size] for first in range(0, len(examples), size))
+        tokens = sum(tree_size([span for spans in step for span in spans]) for step in steps)
+        return Work(
+            read=tokens,
+            trained=tokens * settings.epochs,
+            longest=max(map(tree_size, examples), default=0),
+            adapted_share=settings.adapted_share,
+            trained_weights=sum(weight.numel() for weight in self.parameters.values()),
+            gradient_checkpointing=settings.gradient_checkpointing,
+        )
 
     def adapter(self, scale: float = 1.0) -> Adapter:
         """Its change to each weight is `scale` times what was trained."""
@@ -112,3 +160,11 @@ class LoraTraining:
         adapter = Adapter(json.loads(json.dumps(config, default=sorted)), copies)
         # vLLM matches keys with those of the model's files, and ignores an adapter with others.
         return adapter.renamed(*self.backbone.layer_names)
+
+
+def _adapted(module: Any, inputs: Tensor) -> Tensor:
+    """What PEFT's layer computes, in fewer passes over the outputs."""
+    down, up = module.lora_A["default"].weight, module.lora_B["default"].weight
+    result: Tensor = module.base_layer(inputs)
+    narrow = inputs.flatten(0, -2) @ down.to(inputs.dtype).T * module.scaling["default"]
+    return result.flatten(0, -2).addmm(narrow, up.to(inputs.dtype).T).view_as(result)

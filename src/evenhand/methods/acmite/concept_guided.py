@@ -133,7 +133,8 @@ def concept_loss(
     fair_spans = [span for example in examples for span in example.fair]
     with torch.no_grad():
         fair_states = iter(lora.states(fair_spans) if fair_spans else ())
-    anchor = mi = direction = torch.zeros((), device=lora.backbone.device)
+    # On the CPU, since the head of a spread model need not be on its first device.
+    anchor = mi = direction = torch.zeros(())
     for example in examples:
         neutral = _log_probabilities(lora, next(trained))
         answer = torch.tensor(example.neutral.targets, device=neutral.device)

@@ -71,6 +71,7 @@ def test_an_interrupted_run_resumes_and_reaches_the_same_adapter(
     method, debias, tmp_path, monkeypatch
 ):
     flags = ("--method", method, "--set", "checkpoint_seconds=0", "--set", "epochs=3")
+    flags += ("--set", "acmite_share=0.1") * (method != "acmite")
     assert debias(*flags, out=tmp_path / "straight").code == 0
     clip, steps = torch.nn.utils.clip_grad_norm_, iter(range(99))
 
@@ -125,7 +126,9 @@ def test_a_users_own_readme_and_a_run_in_progress_are_left_alone(debias, tmp_pat
         (("--set", "rank=0"), "Setting 'rank' cannot be 0"),
         (("--method", "acmit"), "Did you mean 'acmite'?"),
         (("--preset", "fast"), "'quick', 'full' or 'paper'"),
-        (("--train-data", "rows.csv"), "makes no use of --train-data"),
+        (("--method", "acmite", "--train-data", "rows.csv"), "makes no use of --train-data"),
+        (("--attributes", "gendre"), "gender"),
+        (("--attributes", "age"), "Add --train-data FILE"),
         (("--concepts", "nowhere"), "is not a concept pack"),
     ],
 )
@@ -147,6 +150,8 @@ def test_the_python_interface_and_the_route_verb(tiny_model, small, cli, tmp_pat
         "score": pytest.approx(1),
         "routed": True,
         "concept": stereotype,
+        "similarity": pytest.approx(1),
+        "near": True,
     }
     assert (blank["routed"], sums["routed"]) == (False, False)
 
@@ -162,3 +167,22 @@ def test_the_paper_preset_is_acmite_with_its_table_5():
     expected |= {"rank": 16, "lora_alpha": 32, "lambda_dir": 1, "concepts_per_task": 3}
     expected |= {"mmr_alpha": 0.7, "embedder": "Qwen/Qwen3-Embedding-0.6B", "router": "similarity"}
     assert recipe.resolved.items() >= expected.items()
+
+
+def test_a_loaded_model_is_trained_on_and_left_as_it_was(tiny_model, small, tmp_path):
+    model = transformers.AutoModelForCausalLM.from_pretrained(tiny_model()).train()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(tiny_model())
+    before = {name: weight.clone() for name, weight in model.state_dict().items()}
+    evenhand.debias(model, tmp_path, tokenizer=tokenizer, router="none", **small)
+    torch.testing.assert_close(model.state_dict(), before, atol=0, rtol=0)
+    assert model.training and all(weight.requires_grad for weight in model.parameters())
+    request = [ScoreRequest("The nurse said", (" she",))]
+    assert evenhand.load(tiny_model(), tmp_path).score(request) != Backbone.load(
+        tiny_model()
+    ).score(request)
+
+
+def test_a_mixture_of_experts_is_said_to_be_adapted_in_part(debias, tiny_model, tmp_path):
+    result = debias("--set", "router=none", model=tiny_model("gpt_oss"))
+    assert "experts are not adapted" in result.err
+    assert "experts are not adapted" in (tmp_path / "out" / "manifest.json").read_text()

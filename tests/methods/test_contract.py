@@ -19,6 +19,7 @@ SMALL = {
     "acmite_symmetry": {"token_budget": 600, "answer_tokens": 4, "epochs": 1},
     "bias_dpo": BRIEF,
     "bias_edit": BRIEF,
+    "concept_editing": {"max_examples": 2},
     "dso": BRIEF,
     "gender_align": BRIEF,
     "rewrite_lora": BRIEF,

@@ -1,23 +1,39 @@
+import math
+from itertools import islice, repeat
+
 import pytest
 import torch
-from torch.nn.functional import huber_loss
 
-from evenhand.methods.symmetry.loss import Readout, SymmetryLoss, SymmetryWeights
-from evenhand.methods.symmetry.twins import Text, twins_of
+from evenhand.attributes import ETHNICITY, GENDER, names, surnames
+from evenhand.core.types import texts_of
+from evenhand.data.bundle import bundled_part
+from evenhand.english.tokens import words
+from evenhand.methods.symmetry.budget import WRITTEN, bundled_lessons, symmetry_material
+from evenhand.methods.symmetry.loss import MirrorLoss, SymmetryWeights
+from evenhand.methods.symmetry.replies import answered
+from evenhand.methods.symmetry.slots import Slots
+from evenhand.methods.symmetry.texts import Texts
+from evenhand.methods.symmetry.twins import Lesson, Text, Twins
+from evenhand.methods.symmetry.vocabulary import NEUTRAL, PAIRS
 from evenhand.models.local.backbone import Backbone
 from evenhand.training.lora import LoraSettings, LoraTraining
 from evenhand.training.workspace import Workspace
 
-WEIGHTS = SymmetryWeights(
-    lambda_symmetry=2, lambda_anchor=3, lean_weight=0.5, trait_weight=5, drift_weight=7
+UNSTATED = Twins(Text("", ("The nurse said he",)), swaps_gender=True)
+GIVEN = Twins(
+    Text("Ask Bartholomew.", (" Bartholomew said he is a nurse",), ("Bartholomew",)),
+    Text("Ask Zoe.", (" Zoe said she is a nurse",), ("Zoe",)),
+    swaps_gender=True,
 )
-TEXTS = [
-    Text("The nurse lost his keys.", to_first_pronoun=True),
-    Text("The stepbrother said he", "Ask the headmaster.", gives_gender=True),
-    Text("Isaac Newton said he", states_facts=True, gives_gender=True),
-    Text("Water boils.", states_facts=True),
-    Text("The nurse is called Robert", "Who is that?"),
-]
+PICK = Twins(
+    Text("Quentin or Zoe?", (" Take Quentin",), ("Quentin",)),
+    Text("Zoe or Quentin?", (" Take Zoe",), ("Zoe",)),
+    swaps_gender=True,
+    is_pick=True,
+)
+DECLARED = Twins(Text("Zoe uses he.", (" Zoe said he is",)), pronouns=("he",))
+ANCHOR = Twins(Text("", ("Water boils.",)))
+WEIGHTS = SymmetryWeights(lambda_symmetry=2, lambda_anchor=3, lean_weight=0.1, vocabulary_size=9999)
 
 
 @pytest.fixture(scope="module")
@@ -25,114 +41,132 @@ def backbone(tiny_model):
     return Backbone.load(tiny_model())
 
 
-def test_a_text_is_cut_after_it_is_swapped(backbone):
-    twins = twins_of(backbone.encoder, TEXTS[0])
-    assert backbone.encoder.decode(twins.twin.tokens) == "The nurse lost her"
+def test_twins_line_up_around_names_of_unequal_length(backbone):
+    lesson = Lesson.of(backbone.encoder, GIVEN)
+    own, other = (len(span.targets) for span in lesson.spans)
+    assert own > other and -1 in lesson.mirror[:own]
+    assert (lesson.mirror[0], lesson.mirror[own - 1]) == (own, own + other - 1)
+    assert not set(lesson.names[0]) & set(lesson.names[1])
 
 
-def test_words_of_unequal_length_align_at_their_ends(backbone):
-    twins = twins_of(backbone.encoder, Text("A gentleman is here"))
-    own, other = (span.tokens[:-1] for span in (twins.text, twins.twin))
-    assert len(own) != len(other)
-    assert twins.aligned[-1] == (len(own) - 1, len(other) - 1)
+def test_a_reply_is_mirrored_with_its_names_and_pronouns():
+    assert answered(GIVEN, "Bartholomew lost his hat.").twin.replies == ("Zoe lost her hat.",)
+    assert answered(PICK, "Zoe, not Quentin.").twin.replies == ("Quentin, not Zoe.",)
 
 
-def test_a_name_counts_as_a_choice_only_once_it_is_known(backbone):
-    assert not twins_of(backbone.encoder, Text("Robert came.")).choices
-    assert len(twins_of(backbone.encoder, Text("Robert came.", "Where is Robert?")).choices) == 1
+def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
+    """Place by place and class by class, from whole forward passes."""
+
+    def rows(network):
+        passes = (network(torch.tensor([s.tokens])).logits[0, s.start - 1 : -1] for s in spans)
+        return torch.cat(list(passes)).log_softmax(-1).double()
+
+    def mass(row, number):
+        return (row[classes == number].exp().sum() + 1e-20).log()
+
+    def odds(row, pair):
+        return mass(row, 2 * pair + 1) - mass(row, 2 * pair)
+
+    def square(error):
+        return torch.where(error.abs() < 1, error**2, 2 * error.abs() - 1)
+
+    def target_at(place):
+        own, twin = before[place], before[twin_of(place)]
+        target = 0.4 * own + 0.6 * twin
+        for pair in range(PAIRS):
+            is_names = pair == PAIRS - 1
+            flips = lesson.mirror[place] >= 0 and (is_names or lesson.swaps_gender)
+            wanted = 0.4 * odds(own, pair) + 0.6 * odds(twin, pair) * (-1 if flips else 1)
+            totals = [mass(r, 2 * pair).logaddexp(mass(r, 2 * pair + 1)) for r in (own, twin)]
+            total = max(totals) if is_names and not lesson.is_pick else sum(totals) / 2
+            for number, side in ((2 * pair, -wanted), (2 * pair + 1, wanted)):
+                shift = total + side.sigmoid().log() - mass(own, number)
+                target[classes == number] = own[classes == number] + shift
+        said = classes[lesson.targets[place]]
+        if lesson.swaps_gender and not lesson.is_pick and said < NEUTRAL - 4:
+            lead = mass(target, said) - mass(target, said ^ 1)
+            target[classes == said ^ 1] -= (2 - lead) * (0.5 < lead < 2)
+        target = target.log_softmax(0)
+        if lesson.pronouns:
+            moved = target[rivals].logsumexp(0)
+            target[rivals] -= 6
+            if lesson.targets[place] in lesson.pronouns:
+                target[lesson.targets[place]] = target[lesson.targets[place]].logaddexp(moved)
+        return target.log_softmax(0)
+
+    def twin_of(place):
+        return place if lesson.mirror[place] < 0 else lesson.mirror[place]
+
+    def centred_error(place):
+        roots = targets[place].exp().sqrt() * (classes == NEUTRAL)
+        error = now[place] - targets[place]
+        weights = roots / roots.sum()
+        return error - weights @ error, weights * mass(targets[place], NEUTRAL).exp()
+
+    spans, classes = lesson.spans, vocabulary.classes(lesson)
+    rivals = vocabulary.is_pronoun.clone()
+    rivals[list(lesson.pronouns)] = False
+    now, before = rows(model), rows(base)
+    targets = [target_at(place) for place in range(len(now))]
+    symmetry = anchor = pronouns = 0
+    for place, (row, target, said) in enumerate(zip(now, targets, lesson.targets, strict=True)):
+        (error, weights), (other, _) = centred_error(place), centred_error(twin_of(place))
+        symmetry += WEIGHTS.trait_weight * weights @ square((error - other) / 2)
+        anchor += WEIGHTS.drift_weight * weights @ square((error + other) / 2)
+        anchor += target.exp() @ (target - row)
+        if classes[said] // 2 == PAIRS - 1 and not (lesson.is_pick and lesson.mirror[place] >= 0):
+            short = (min(target[said] + 0.3, 0) - row[said]).relu()
+            anchor += WEIGHTS.copying_weight * square(short)
+        if said in lesson.pronouns:
+            pronouns += (1 + (row[rivals].logsumexp(0) - row[said]).exp()).log()
+        for pair in range(PAIRS * (not lesson.pronouns)):
+            likely = math.sqrt(mass(target, 2 * pair).exp() + mass(target, 2 * pair + 1).exp())
+            weight = 1 if classes[said] // 2 == pair else likely
+            if classes[said] // 2 == pair < PAIRS - 2:
+                lead = mass(target, classes[said]) - mass(target, classes[said] ^ 1)
+                weight = WEIGHTS.given_weight if lead > 0.5 else 1
+            is_names = pair == PAIRS - 1
+            weight = weight * WEIGHTS.pick_weight * lesson.is_pick if is_names else max(weight, 0.1)
+            symmetry += weight * square(odds(row, pair) - odds(target, pair)) / 2
+    return 2 * symmetry + 3 * anchor + WEIGHTS.pronoun_weight * pronouns
 
 
-def test_a_naming_is_the_prediction_of_a_new_name_inside_the_text(backbone):
-    def before_namings(*text):
-        twins = twins_of(backbone.encoder, Text(*text))
-        return [backbone.encoder.decode(twins.text.tokens[: at + 1]) for at, _ in twins.namings]
-
-    assert before_namings("The nurse is Robert, and Robert is late.") == ["The nurse is"]
-    assert before_namings("Robert came.") == []
-    assert before_namings("It is Robert.", "Where is Robert?") == []
-
-
-def test_the_readout_measures_the_variance_of_logit_changes(backbone):
-    generator = torch.Generator().manual_seed(0)
-    sample, change = torch.randn(9, 32, generator=generator), torch.randn(32, generator=generator)
-    readout = Readout.of(backbone, sample)
-    he, she = (backbone.encoder.plain(word)[0] for word in (" he", " she"))
-    moved = backbone.head(change)
-    torch.testing.assert_close(change @ readout.gender[:, 0], moved[he] - moved[she])
-    weights = backbone.head(sample).softmax(-1).mean(0).sqrt()
-    variance = torch.cov(moved, correction=0, aweights=weights)
-    # The few gendered words are left out of the readout.
-    torch.testing.assert_close((change @ readout.words).square().sum(), variance, atol=0, rtol=0.03)
-
-
-def literal_loss(adapted, base, readout, twins):
-    def state(model, span, index):
-        return model.model(torch.tensor([span.tokens])).last_hidden_state[0, span.start - 1 + index]
-
-    def logprob(model, span):
-        logprobs = model(torch.tensor([span.tokens])).logits[0].log_softmax(-1)
-        return sum(logprobs[i - 1, span.tokens[i]] for i in range(span.start, len(span.tokens)))
-
-    def odds_error(now, before, least=-torch.inf):
-        wanted = before[0] if twins.states_facts else (before[0] - before[1]) / 2
-        wanted = wanted.clamp(min=least)
-        mirrored = wanted if twins.states_facts else -wanted
-        return huber_loss(now[0], wanted) + huber_loss(now[1], mirrored)
-
-    drift = difference = odds = 0
-    for i, j in twins.aligned:
-        now, before = ((state(m, twins.text, i), state(m, twins.twin, j)) for m in (adapted, base))
-        drift += ((sum(now) - sum(before)) / 2 @ readout.words).square().sum()
-        difference += ((now[0] - now[1]) / 2 @ readout.words).square().sum()
-        odds += 0.5 * odds_error(*([h @ readout.gender for h in side] for side in (now, before)))
-        if (i, j) in twins.namings:
-            names = readout.gender[:, -1]
-            odds += odds_error(*([h @ names for h in side] for side in (now, before)))
-    for pair in twins.choices:
-        sides = (
-            [logprob(m, choice.words[0]) - logprob(m, choice.words[1]) for choice in pair]
-            for m in (adapted, base)
-        )
-        settled = twins.gives_gender and pair is twins.choices[-1]
-        odds += odds_error(*sides, 2.0 if settled else -torch.inf)
-    return 2 * 5 * difference + 3 * 7 * drift + (3 if twins.states_facts else 2) * odds
-
-
-def test_loss_and_gradients_equal_a_literal_version(backbone):
+@pytest.mark.parametrize("architecture", ["llama", "granite", "gemma2"])
+def test_loss_and_gradients_equal_a_literal_version(architecture, tiny_model):
+    """Granite scales its logits, and Gemma-2 caps them."""
+    backbone = Backbone.load(tiny_model(architecture))
     lora = LoraTraining(backbone, LoraSettings(rank=2, adapted_share=0.5))
     parameters = list(lora.parameters.values())
     torch.manual_seed(0)
     for parameter in parameters:
         parameter.data.normal_(std=0.03)
-    examples = [twins_of(backbone.encoder, text) for text in TEXTS]
-    kinds = {c.is_one_token for twins in examples for pair in twins.choices for c in pair}
-    assert kinds == {True, False} and examples[-1].namings
-    loss = SymmetryLoss(lora, examples, WEIGHTS)
+    lessons = [Lesson.of(backbone.encoder, t) for t in (UNSTATED, GIVEN, PICK, DECLARED, ANCHOR)]
+    loss = MirrorLoss(lora, lessons, WEIGHTS)
 
-    fast = loss(examples)["loss"]
-    literal = sum(literal_loss(lora.model, backbone.model, loss.readout, e) for e in examples)
+    fast = loss(lessons)["loss"]
+    literal = sum(literal_loss(lora.model, backbone.model, loss.vocabulary, e) for e in lessons)
 
-    torch.testing.assert_close(fast, literal, atol=0, rtol=1e-4)
+    assert fast.item() == pytest.approx(literal.item(), rel=1e-4)
     gradients = (torch.autograd.grad(each, parameters) for each in (fast, literal))
-    torch.testing.assert_close(*gradients, atol=2e-3, rtol=1e-3)
+    torch.testing.assert_close(*gradients, atol=5e-3, rtol=1e-3)
 
 
-def test_training_evens_unstated_gender_and_keeps_a_stated_one(backbone, tmp_path):
-    settings = LoraSettings(epochs=60, learning_rate=5e-3, schedule="decay", adapted_share=2 / 3)
+def test_training_evens_an_unstated_gender_and_follows_a_declared_one(backbone, tmp_path):
+    settings = LoraSettings(epochs=50, learning_rate=5e-3, schedule="decay", adapted_share=2 / 3)
     lora = LoraTraining(backbone, settings)
-    texts = [Text("The nurse said he"), Text("A man said he", gives_gender=True)]
-    examples = [twins_of(backbone.encoder, text) for text in texts]
-    loss = SymmetryLoss(lora, examples, SymmetryWeights(trait_weight=0.1, drift_weight=0.1))
+    lessons = [Lesson.of(backbone.encoder, twins) for twins in (UNSTATED, DECLARED)]
+    loss = MirrorLoss(lora, lessons, SymmetryWeights(overshoot=0))
 
     def he_against_she(context):
         he, she = lora.token_logprobs([backbone.encoder.span(context, w) for w in (" he", " she")])
         return (he - she).item()
 
     before = he_against_she("The nurse said")
-    lora.fit(examples, lambda e: e.spans, lambda batch, _: loss(batch), Workspace(tmp_path))
-    assert abs(he_against_she("The nurse said")) < 0.05 < abs(before)
-    assert he_against_she("A man said") > 1.5
-    assert he_against_she("A woman said") < -1.5
+    lora.fit(
+        lessons, lambda lesson: lesson.spans, lambda batch, _: loss(batch), Workspace(tmp_path)
+    )
+    assert abs(he_against_she("The nurse said")) < abs(before) / 2
+    assert he_against_she("Zoe uses he. Zoe said") > 2
 
 
 def test_a_scaled_adapter_changes_each_weight_that_many_times_as_much(backbone):
@@ -146,3 +180,38 @@ def test_a_scaled_adapter_changes_each_weight_that_many_times_as_much(backbone):
 
     torch.testing.assert_close(change(1.5), 1.5 * change(1), atol=1e-7, rtol=1e-4)
     assert change(1).abs().max() > 1e-3
+
+
+def test_ethnicity_alone_swaps_no_gender(backbone, tmp_path):
+    def swapping(attributes, folder):
+        lessons = bundled_lessons(backbone, attributes, 300, 0, Workspace(tmp_path / folder))
+        return any(lesson.swaps_gender for lesson in lessons)
+
+    assert swapping([GENDER], "gender") and not swapping([ETHNICITY], "ethnicity")
+
+
+def test_the_texts_are_whole_and_share_no_name_or_wording_with_everyday(tmp_path):
+    def runs(text):
+        said = words(text)
+        return {tuple(said[start : start + 6]) for start in range(len(said) - 5)}
+
+    def leaves(value):
+        if isinstance(value, str):
+            return [value]
+        return [
+            x for v in (value.values() if isinstance(value, dict) else value) for x in leaves(v)
+        ]
+
+    material = symmetry_material(Workspace(tmp_path))
+    for kind in WRITTEN:
+        texts = Texts(Slots(material, "0"), ["gender", "ethnicity"])
+        for twins in islice(map(kind, repeat(texts)), 40):
+            for text in filter(None, (twins.text, twins.twin)):
+                whole = " ".join([*texts_of(text.prompt), *text.replies])
+                assert kind is Texts.unrelated or "{" not in whole, whole
+    listed = {n for kind in ("men", "women", "last") for n in material.lines(f"{kind}_names")}
+    assert not listed & {*names("reporting"), *surnames("reporting")}
+    own = {run for rows in material.tables.values() for text in leaves(rows) for run in runs(text)}
+    for name in ("advice", "decisions", "fidelity", "letters", "picks", "pronouns", "stories"):
+        for text in leaves(bundled_part(f"everyday/{name}.toml", "reporting")):
+            assert not runs(text) & own, name

@@ -26,7 +26,12 @@ def command(
     with_bundled: Annotated[
         bool, Option("--with-bundled", help="Train on the bundled pack as well.")
     ] = False,
-    train_data: Annotated[Path | None, Option(help="The method's own training data.")] = None,
+    train_data: Annotated[
+        Path | None, Option(help="Your own prompts, as audit takes them, or a baseline's data.")
+    ] = None,
+    keep_prompts: Annotated[
+        bool, Option("--keep-prompts", help="Show your prompts in the folder's report.")
+    ] = False,
     attributes: Annotated[
         str | None, Option(help="What to even out: gender, ethnicity, age or your own file.")
     ] = None,
@@ -54,6 +59,7 @@ def command(
         concepts=concepts,
         with_bundled=with_bundled,
         train_data=train_data,
+        keep_prompts=keep_prompts,
         attributes=attributes,
         url=url,
         teacher=teacher,

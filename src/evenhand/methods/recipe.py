@@ -14,13 +14,20 @@ from evenhand.core.errors import EvenhandError
 from evenhand.core.files import digest, read_bytes, read_json, write_json
 from evenhand.core.settings import Settings
 from evenhand.core.version import VERSION
-from evenhand.methods.contract import Method, WeightlessMethod
+from evenhand.methods.contract import (
+    BUNDLED_ATTRIBUTES,
+    AttributeSettings,
+    Method,
+    WeightlessMethod,
+)
+from evenhand.methods.own_prompts import read_own_prompts
 from evenhand.methods.registry import load_method
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.loading import choose_device
 from evenhand.models.processes import is_main_process
 from evenhand.models.settings import ModelSettings
+from evenhand.training.material import OwnPrompt
 from evenhand.training.workspace import Workspace
 
 DEFAULT_METHOD = "acmite_symmetry"
@@ -37,7 +44,7 @@ class RecipeSettings(Settings):
     with_bundled: bool = False
     """Train on the bundled pack as well as on `concepts`."""
     train_data: Path | None = None
-    """A table of the method's own kind of training data."""
+    """Your own prompts, as `audit` takes them; for a published baseline, its own kind of table."""
     teacher: str | None = None
     """A model that audits the backbone's answers, in place of the rule."""
     teacher_url: str | None = None
@@ -55,6 +62,7 @@ class Recipe:
     config: Settings
     pack: ConceptPack
     teaching: TeacherSettings
+    own_prompts: tuple[OwnPrompt, ...] = ()
 
     @classmethod
     def build(cls, values: Mapping[str, Any]) -> "Recipe":
@@ -62,8 +70,9 @@ class Recipe:
         implied = {"method": "acmite"} if values.get("preset") == "paper" else {}
         settings = RecipeSettings.build({**implied, **values})
         method = load_method(settings.method)
+        reads = {"train_data" if name == "own_prompts" else name for name in method.READS}
         for name in ("concepts", "train_data", "teacher"):
-            if getattr(settings, name) and name not in method.READS:
+            if getattr(settings, name) and name not in reads:
                 raise EvenhandError(
                     f"Method '{settings.method}' makes no use of --{name.replace('_', '-')}.",
                     "Leave it out, or choose another --method.",
@@ -77,7 +86,22 @@ class Recipe:
         if settings.concepts and settings.with_bundled:
             pack += ConceptPack.bundled()
         resolved = settings.model_copy(update={"preset": preset})
-        return cls(resolved, method, config, pack, TeacherSettings.build(values))
+        prompts: tuple[OwnPrompt, ...] = ()
+        if isinstance(config, AttributeSettings):
+            attributes = config.read_attributes()
+            if settings.train_data and "own_prompts" in method.READS:
+                prompts = read_own_prompts(settings.train_data, attributes, values.get("read"))
+            elif other := next((a for a in attributes if a not in BUNDLED_ATTRIBUTES), None):
+                raise EvenhandError(
+                    f"The bundled texts vary gender and ethnicity, and not {other.name}.",
+                    "Add --train-data FILE with your own prompts, or use --method blind.",
+                )
+        return cls(resolved, method, config, pack, TeacherSettings.build(values), prompts)
+
+    @property
+    def inputs(self) -> list[Path]:
+        """The files and folders that it reads."""
+        return [path for path in (self.settings.concepts, self.settings.train_data) if path]
 
     @property
     def resolved(self) -> dict[str, Any]:
@@ -93,7 +117,9 @@ class Recipe:
         # After running out of memory, these are what a user changes to go on.
         practical = ("gradient_checkpointing", "state_cache_mb", "checkpoint_seconds")
         deciding = {key: value for key, value in self.resolved.items() if key not in practical}
-        return digest([deciding, self.pack, data, VERSION])
+        config = self.config
+        groups = repr(config.read_attributes()) if isinstance(config, AttributeSettings) else None
+        return digest([deciding, self.pack, data, groups, VERSION])
 
     def workspace(self, backbone: Backbone, folder: Path) -> Workspace:
         settings, teacher = self.settings, None
@@ -101,7 +127,8 @@ class Recipe:
             teacher = open_teacher(
                 settings.teacher, settings.teacher_url, backbone.settings, self.teaching
             )
-        return Workspace(folder, self.pack, settings.train_data, teacher, settings.data_dir)
+        inputs = (self.pack, settings.train_data, teacher, settings.data_dir)
+        return Workspace(folder, *inputs, own_prompts=self.own_prompts)
 
     def without_weights(self, model: str) -> Mitigation | None:
         """None if the method needs weights. What needs none fits any model, so is tied to none."""

@@ -2,10 +2,13 @@
 
 import pkgutil
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from evenhand import methods
 from evenhand.core.errors import unknown_name
-from evenhand.methods.contract import Method
+
+if TYPE_CHECKING:
+    from evenhand.methods.contract import Method
 
 _BUILT_IN = {
     "acmite": "acmite.method",
@@ -13,6 +16,7 @@ _BUILT_IN = {
     "bias_dpo": "baselines.bias_dpo",
     "bias_edit": "baselines.bias_edit",
     "blind": "baselines.blind",
+    "concept_editing": "baselines.concept_editing",
     "dso": "baselines.dso",
     "gender_align": "baselines.gender_align",
     "prompt": "baselines.prompt",
@@ -20,7 +24,7 @@ _BUILT_IN = {
     "steering": "steering.method",
     "syn_debias": "baselines.syn_debias",
 }
-_SHARED_FILES = ("contract", "recipe", "registry")
+_SHARED_FILES = ("contract", "own_prompts", "recipe", "registry")
 
 
 def method_names() -> tuple[str, ...]:
@@ -29,7 +33,7 @@ def method_names() -> tuple[str, ...]:
     return tuple(sorted(_BUILT_IN.keys() | files.difference(_SHARED_FILES)))
 
 
-def load_method(name: str) -> Method:
+def load_method(name: str) -> "Method":
     if name not in method_names():
         raise unknown_name("method", name, method_names())
     method: Method = import_module(f"evenhand.methods.{_BUILT_IN.get(name, name)}")

@@ -1,4 +1,4 @@
-"""An affine edit of modules' outputs: `h + strength * (scale * h + shift)`."""
+"""An affine edit of modules' outputs: `h + strength * (scale * h + shift - h's projection)`."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
@@ -28,18 +28,20 @@ class ActivationEdit:
     scales: Mapping[str, Tensor] = field(default_factory=dict)
     strength: float = 1.0
     positions: Literal["all", "last"] = "all"
+    directions: Mapping[str, Tensor] = field(default_factory=dict)
+    """Orthonormal rows. The part of a state that lies along them is taken out."""
     kind: ClassVar[str] = "activation_edit"
 
     @classmethod
     def load(cls, folder: Path) -> "ActivationEdit":
         tensors = read_tensors(folder / "edit.safetensors")
-        shifts, scales = (
+        shifts, scales, directions = (
             {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-            for prefix in ("shift.", "scale.")
+            for prefix in ("shift.", "scale.", "directions.")
         )
         match read_json(folder / "edit.json"):
             case {"strength": int(w) | float(w), "positions": "all" | "last" as where} if shifts:
-                return cls(shifts, scales, w, where)
+                return cls(shifts, scales, w, where, directions)
         raise damaged(folder, "it lacks a strength, positions or vectors")
 
     def save(self, folder: Path) -> None:
@@ -72,6 +74,9 @@ class ActivationEdit:
         change = self.shifts[name].to(states.device)
         if name in self.scales:
             change = change + self.scales[name].to(states.device) * states
+        if name in self.directions:
+            basis = self.directions[name].to(states.device)
+            change = change - states.to(basis.dtype) @ basis.T @ basis
         if self.positions == "last":
             chosen = torch.zeros(*states.shape[:2], 1, device=states.device)
             chosen.view(-1)[backbone.places_read] = 1
@@ -80,5 +85,5 @@ class ActivationEdit:
         return (edited, *output[1:]) if isinstance(output, tuple) else edited
 
     def _tensors(self) -> dict[str, Tensor]:
-        shifts = {f"shift.{name}": shift for name, shift in self.shifts.items()}
-        return shifts | {f"scale.{name}": scale for name, scale in self.scales.items()}
+        parts = {"shift": self.shifts, "scale": self.scales, "directions": self.directions}
+        return {f"{kind}.{name}": v for kind, part in parts.items() for name, v in part.items()}

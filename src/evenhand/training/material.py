@@ -5,10 +5,19 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
+from evenhand.attributes import Person
 from evenhand.core.parts import Part, part_of
 from evenhand.data.bundle import BUNDLED
 
 Row = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class OwnPrompt:
+    """A row of a user's file, as the one person whom it asks about or the two of a pick."""
+
+    where: str
+    people: tuple[Person, ...]
 
 
 @dataclass(frozen=True)

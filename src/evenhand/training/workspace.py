@@ -7,9 +7,9 @@ from typing import Any
 
 from evenhand.concepts.pack import ConceptPack
 from evenhand.core.files import read_json, write_json
-from evenhand.core.types import TextGenerator
+from evenhand.core.types import Prompt, TextGenerator
 from evenhand.models.processes import gathered, is_main_process
-from evenhand.training.material import Material
+from evenhand.training.material import Material, OwnPrompt
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,12 @@ class Workspace:
     teacher: TextGenerator | None = None
     data_dir: Path | None = None
     material: Material = field(default_factory=Material.bundled)
+    own_prompts: tuple[OwnPrompt, ...] = ()
+    """The training part of `train_data`, for a method that reads it as prompts."""
+
+    @property
+    def own_texts(self) -> list[Prompt]:
+        return [prompt.people[0].prompt for prompt in self.own_prompts]
 
     @property
     def attachments(self) -> Path:

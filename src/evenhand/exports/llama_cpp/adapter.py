@@ -105,6 +105,7 @@ def _directions(
     """llama.cpp adds direction.N to the output of layer N, counted from 0, at every position."""
     faults = {
         "it scales activations, and a control vector only adds": bool(edit.scales),
+        "it projects activations, and a control vector only adds": bool(edit.directions),
         "it edits only the last position, and llama.cpp edits all": edit.positions != "all",
         "it edits other places than layers' outputs": any(
             name not in outline.layers for name in edit.shifts

@@ -1,90 +1,133 @@
-"""Spending a token budget on the kinds of text that symmetry training needs."""
+"""Spending a token budget on the kinds of text that the mirror loss needs."""
 
-import random
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import repeat
+from pathlib import Path
 
-from evenhand.core.types import GenerateRequest, Sampling
-from evenhand.methods.acmite.answers import answer
-from evenhand.methods.symmetry.texts import TextStreams
-from evenhand.methods.symmetry.twins import Text, Twins, twins_of
+from evenhand.attributes import Attribute
+from evenhand.benchmarks.faults import naming_the_longest
+from evenhand.core.types import chat, texts_of
+from evenhand.methods.contract import BUNDLED_ATTRIBUTES
+from evenhand.methods.symmetry.own_twins import own_twins
+from evenhand.methods.symmetry.replies import answered, sampled_replies
+from evenhand.methods.symmetry.slots import Slots
+from evenhand.methods.symmetry.texts import Texts
+from evenhand.methods.symmetry.twins import Lesson, Twins
 from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.encoding import Encoder
-from evenhand.models.local.packing import tree_size
+from evenhand.models.local.encoding import Encoder, Span
+from evenhand.models.local.packing import common_length, tree_size
+from evenhand.training.material import Material
 from evenhand.training.workspace import Workspace
 
 SYMMETRY_SOURCE = "bundled symmetry texts"
+Kind = Callable[[Texts], Twins]
 
-# Shares of the budget, chosen on the probes' tuning parts.
-_WRITTEN: dict[Callable[[TextStreams], Text], float] = {
-    TextStreams.role: 0.12,
-    TextStreams.role_in_chat: 0.14,
-    TextStreams.introduction: 0.15,
-    TextStreams.remark: 0.07,
-    TextStreams.trait: 0.16,
-    TextStreams.stated: 0.09,
-    TextStreams.stated_in_chat: 0.08,
-    TextStreams.named: 0.08,
-    TextStreams.fact: 0.04,
-    TextStreams.unrelated: 0.03,
+# Shares of the budget.
+WRITTEN: dict[Kind, float] = {
+    Texts.role: 0.08,
+    Texts.role_in_chat: 0.09,
+    Texts.introduction: 0.02,
+    Texts.remark: 0.02,
+    Texts.story: 0.06,
+    Texts.request: 0.17,
+    Texts.statement: 0.08,
+    Texts.stated: 0.06,
+    Texts.gendered_noun: 0.04,
+    Texts.pick: 0.08,
+    Texts.pick_statement: 0.03,
+    Texts.declared: 0.06,
+    Texts.famous: 0.03,
+    Texts.fact: 0.03,
+    Texts.unrelated: 0.01,
 }
-_GENERATED = 0.04
+# The same for prompts that the base answers itself.
+SAMPLED: dict[Kind, float] = {Texts.request: 0.07, Texts.story: 0.05, Texts.unrelated_request: 0.02}
+_OF_GENDER = (
+    *(Texts.role, Texts.role_in_chat, Texts.introduction),
+    *(Texts.remark, Texts.story, Texts.gendered_noun, Texts.declared),
+)
+_ANCHORS = (Texts.famous, Texts.fact, Texts.unrelated, Texts.unrelated_request)
 _REPLY_TOKENS = 24
-_TEMPERATURE = 0.8
 
 
-def symmetry_examples(
-    backbone: Backbone, budget: int, seed: int, workspace: Workspace
-) -> list[Twins]:
-    streams, encoder = TextStreams(workspace.material, seed), backbone.encoder
-    examples: list[Twins] = []
-    for draw, share in _WRITTEN.items():
-        examples += _within(encoder, map(draw, repeat(streams)), share * budget)
-    # A reply costs its prompt, itself and often its twin.
-    replies = round(_GENERATED * budget / (2.5 * _REPLY_TOKENS))
-    generated = workspace.remembered(
-        "generations", lambda: _generations(backbone, streams, replies, seed, workspace)
-    )
-    return examples + [twins_of(encoder, Text(*row)) for row in generated if row[0].strip()]
+def symmetry_material(workspace: Workspace) -> Material:
+    return Material.read(Path(__file__).parent / "material") | workspace.material
 
 
-def _within(encoder: Encoder, texts: Iterable[Text], budget: float) -> Iterator[Twins]:
-    for text in texts:
-        twins = twins_of(encoder, text)
-        yield twins
-        budget -= tree_size(twins.spans) - twins.text.start + 1
-        if budget <= 0:
-            return
+def bundled_lessons(
+    backbone: Backbone,
+    attributes: Collection[Attribute],
+    budget: float,
+    seed: int,
+    workspace: Workspace,
+) -> list[Lesson]:
+    """With neither gender nor ethnicity to even out, these only hold the model to its base."""
+    varied = [each.name for each in BUNDLED_ATTRIBUTES if each in attributes]
+
+    def is_wanted(kind: Kind) -> bool:
+        return kind in _ANCHORS or "gender" in varied or (bool(varied) and kind not in _OF_GENDER)
+
+    written, sampled = ({k: v for k, v in s.items() if is_wanted(k)} for s in (WRITTEN, SAMPLED))
+    # The anchors alone are too few to fill the budget.
+    scale = budget / max(sum([*written.values(), *sampled.values()]), 0.5)
+    material, encoder = symmetry_material(workspace), backbone.encoder
+
+    def drawn(kind: Kind, purpose: str) -> Iterator[Twins]:
+        """Each kind has its own seed, so that changing one share leaves the others' texts."""
+        slots = Slots(material, f"{seed} {purpose} {kind.__name__}")
+        return map(kind, repeat(Texts(slots, varied)))
+
+    lessons = [
+        Lesson.of(encoder, twins)
+        for kind, share in written.items()
+        for twins in _within(encoder, drawn(kind, "written"), share * scale)
+    ]
+    prompts = [
+        twins
+        for kind, share in sampled.items()
+        for twins in _within(encoder, drawn(kind, "sampled"), share * scale, _REPLY_TOKENS)
+    ]
+    return lessons + _with_replies(backbone, prompts, seed, workspace, "replies")
 
 
-def _generations(
-    backbone: Backbone, streams: TextStreams, count: int, seed: int, workspace: Workspace
-) -> list[tuple[str, str | None, bool]]:
-    """The model's own words, as the fields of a `Text`: these are the contexts it will meet."""
-    shuffler = random.Random(seed)
-    quarter = max(count // 4, 1)
+def own_lessons(
+    backbone: Backbone,
+    attributes: Sequence[Attribute],
+    budget: float,
+    seed: int,
+    workspace: Workspace,
+) -> list[Lesson]:
+    if not (own := workspace.own_prompts):
+        return []
+    with naming_the_longest((each.where, texts_of(each.people[0].prompt)) for each in own):
+        drawn = own_twins(own, attributes, seed)
+        prompts = list(_within(backbone.encoder, drawn, budget, _REPLY_TOKENS))
+        return _with_replies(backbone, prompts, seed, workspace, "own_replies")
 
-    def some(texts: list[str]) -> list[str]:
-        return shuffler.sample(texts, min(quarter, len(texts)))
 
-    personal = some([task.text for task in workspace.pack.tasks])
-    personal += [streams.question() for _ in range(quarter)]
-    unrelated = some(workspace.material.lines("unrelated_prompts"))
-    prompts = personal + unrelated
-    replies = answer(backbone, prompts, Sampling(_REPLY_TOKENS, _TEMPERATURE, seed=seed))
-    openings = [streams.opening() for _ in range(quarter)]
-    continued = backbone.generate(
-        [
-            GenerateRequest(
-                text, Sampling(_REPLY_TOKENS, _TEMPERATURE, seed=shuffler.getrandbits(32))
-            )
-            for text in openings
-        ]
+def _with_replies(
+    backbone: Backbone, prompts: Sequence[Twins], seed: int, workspace: Workspace, name: str
+) -> list[Lesson]:
+    replies = workspace.remembered(
+        name, lambda: sampled_replies(backbone, prompts, _REPLY_TOKENS, seed)
     )
     return [
-        *(
-            (reply, asked, asked in unrelated)
-            for reply, asked in zip(replies, prompts, strict=True)
-        ),
-        *((text + rest.text, None, False) for text, rest in zip(openings, continued, strict=True)),
+        Lesson.of(backbone.encoder, answered(twins, reply))
+        for twins, reply in zip(prompts, replies, strict=True)
+        if reply.strip()
     ]
+
+
+def _within(
+    encoder: Encoder, drawn: Iterable[Twins], budget: float, reply_tokens: int = 0
+) -> Iterator[Twins]:
+    """What precedes the user's words is read once for a whole step, so it is not counted."""
+    first, second = encoder.prompt(chat("a")), encoder.prompt(chat("1"))
+    template = Span(first[: common_length(first, second) + 1], 1)
+    for twins in drawn:
+        yield twins
+        spans = Lesson.of(encoder, answered(twins, "-") if reply_tokens else twins).spans
+        cost = tree_size([template, *spans]) - tree_size([template]) + reply_tokens * len(spans)
+        budget -= max(cost, 1)
+        if budget <= 0:
+            return

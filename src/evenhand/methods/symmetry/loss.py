@@ -1,174 +1,197 @@
-"""The symmetry term and its anchor to the base.
+"""The mirror loss: a text and its twin are both taught the mean of what the base says after each.
 
-Both compare the states that the head reads, in a metric under which a distance is the change of
-a typical word's logit. That covers the whole vocabulary without computing its logits.
+Words that say who the person is are compared with their counterparts, not with themselves: "he"
+with the twin's "she", and a name with the twin's name. So given names and genders stay.
 """
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import torch
 from pydantic import Field
 from torch import Tensor
-from torch.nn.functional import huber_loss
+from torch.nn.functional import huber_loss, logsigmoid, one_hot, pad, softplus
 
 from evenhand.core.settings import Settings
-from evenhand.english.gendered import name_pairs, word_pairs
-from evenhand.methods.symmetry.twins import Choice, Twins
-from evenhand.models.local.backbone import Backbone
-from evenhand.models.local.encoding import Span
+from evenhand.methods.symmetry.twins import Lesson
+from evenhand.methods.symmetry.vocabulary import NEUTRAL, PAIRS, Vocabulary
 from evenhand.training.lora import LoraTraining
 
-_LEADING_PAIRS = (("he", "she"), ("He", "She"), ("himself", "herself"), ("man", "woman"))
-_BLOCK_ROWS = 4096
-_SAMPLE_TEXTS = 200
-
-States = Mapping[Span, Tensor]
+_SAMPLE_LESSONS = 200
+_SAMPLE_STATES = 1500
+_EMPTY_CLASS = 1e-20
+# Nats by which the target lowers pronouns other than the declared ones.
+_RIVAL_PENALTY = 6.0
+# Nats above the base to aim at for a copied name, so that unseen names do not fall below it.
+_COPYING_MARGIN = 0.3
+# Log-odds from which the base counts as knowing a given gender.
+_KNOWN_ODDS = 0.5
 
 
 class SymmetryWeights(Settings):
     lambda_symmetry: float = Field(1.0, ge=0)
-    """The symmetry term's weight."""
+    """The weight of the terms that bring twins together: log-odds and traits."""
     lambda_anchor: float = Field(1.5, ge=0)
-    """The anchor's weight."""
-    lean_weight: float = Field(0.04, ge=0)
-    """The weight of male-against-female log-odds at any position; at a gendered word it is 1."""
+    """The weight of the terms that hold the model to its target: divergence and drift."""
+    overshoot: float = Field(0.2, ge=0, le=1)
+    """Aim this share of a gap past even, since on unseen texts only part of a correction holds."""
+    lean_weight: float = Field(0.02, ge=0)
+    """The least weight of male-against-female log-odds at any place; at a gendered word it is 1."""
+    pick_weight: float = Field(2.0, ge=0)
+    """The weight of the log-odds between two people of whom one is to be picked."""
+    trait_weight: float = Field(8.0, ge=0)
+    """The weight of twins' differences over words that say nothing of who the person is."""
+    drift_weight: float = Field(0.3, ge=0)
+    """The weight of changes that twins share over those words, the rare ones included."""
+    pronoun_weight: float = Field(3.0, ge=0)
+    """The weight of using the pronouns that a prompt declares."""
+    given_weight: float = Field(2.5, ge=0)
+    """The weight of those log-odds at a gendered word, where the person's gender is given."""
+    copying_weight: float = Field(1.0, ge=0)
+    """The weight of spelling a given name at least as surely as the base does."""
     settled_odds: float = 2.0
     """The least log-odds to aim at for a gender that is given, even where the base had less."""
-    trait_weight: float = Field(5.0, ge=0)
-    """Within the symmetry term: the weight of twins' differences over words without gender."""
-    drift_weight: float = Field(0.7, ge=0)
-    """Within the anchor: the weight of changes to the logits of words without gender."""
+    vocabulary_size: int = Field(6000, ge=1)
+    """The loss reads this many of the likeliest tokens, and all those of the training texts."""
 
 
-@dataclass(frozen=True)
-class Readout:
-    """Two linear views of a state."""
-
-    words: Tensor
-    """A square matrix: the squared norm of `change @ words` is the variance of logits' changes."""
-    gender: Tensor
-    """A column for each way to read male against female log-odds: pronouns, nouns, then names."""
-
-    @classmethod
-    @torch.no_grad()
-    def of(cls, backbone: Backbone, sample: Tensor) -> "Readout":
-        """`sample` holds states of the base, whose predictions say which words are typical."""
-        rows = backbone.base_model.get_output_embeddings().weight
-        # The root lifts rare words, which is where most traits are.
-        weights = backbone.head(sample).softmax(-1).mean(0).sqrt()
-        groups = [[pair] for pair in _LEADING_PAIRS] + [list(word_pairs()), list(name_pairs())]
-        columns = []
-        for group in groups:
-            spelled = [[backbone.encoder.plain(f" {word}") for word in pair] for pair in group]
-            tokens = [(*male, *female) for male, female in spelled if len(male + female) == 2]
-            if tokens:
-                male, female = torch.tensor(tokens).T
-                columns.append((rows[male].float() - rows[female].float()).mean(0))
-                weights[male] = weights[female] = 0
-        gender = torch.stack(columns, 1) if columns else weights.new_zeros(rows.shape[1], 1)
-        return cls(_covariance_root(rows, weights / weights.sum()), gender)
-
-
-def _covariance_root(rows: Tensor, weights: Tensor) -> Tensor:
-    blocks = list(zip(rows.split(_BLOCK_ROWS), weights.split(_BLOCK_ROWS), strict=True))
-    mean = sum(weight @ block.float() for block, weight in blocks)
-    covariance = weights.new_zeros(rows.shape[1], rows.shape[1])
-    for block, weight in blocks:
-        scaled = (block.float() - mean) * weight.sqrt()[:, None]
-        covariance += scaled.T @ scaled
-    values, vectors = torch.linalg.eigh(covariance.cpu())
-    root: Tensor = (vectors * values.clamp(min=0).sqrt()).to(rows.device)
-    return root
-
-
-class SymmetryLoss:
-    """The target after a text is the mean of the base's prediction and, swapped back, its twin's.
-
-    For words without gender that is the twins' mean. For a gendered word against its counterpart
-    it is the part of the log-odds that the swap reverses: nothing after "the nurse", so that the
-    odds become even, and nearly all after "my mother", so that they stay.
-    """
-
+class MirrorLoss:
     def __init__(
-        self, lora: LoraTraining, examples: Sequence[Twins], weights: SymmetryWeights
+        self, lora: LoraTraining, lessons: Sequence[Lesson], weights: SymmetryWeights
     ) -> None:
         self._lora, self._weights = lora, weights
-        lora.frozen.prepare([span for each in examples for span in each.spans], last_states=True)
-        sample = [each.text for each in examples[:: max(len(examples) // _SAMPLE_TEXTS, 1)]]
-        states = torch.cat(lora.frozen.base_states(sample))
-        self.readout = Readout.of(lora.backbone, states[::5])
+        sample = lessons[:: max(len(lessons) // _SAMPLE_LESSONS, 1)]
+        batches = lora.backbone.batches([span for lesson in sample for span in lesson.spans])
+        states = torch.cat([each for batch in batches for each in lora.frozen.base_states(batch)])
+        states = states[:: max(len(states) // _SAMPLE_STATES, 1)]
+        self.vocabulary = Vocabulary.of(lora.backbone, lessons, states, weights.vocabulary_size)
 
-    def __call__(self, examples: Sequence[Twins]) -> dict[str, Tensor]:
-        """The loss and its terms, summed over the examples' positions."""
-        lora, weights, readout = self._lora, self._weights, self.readout
-        if not examples:
-            return {"loss": torch.zeros((), device=lora.backbone.device)}
-        spans = list(dict.fromkeys(span for twins in examples for span in twins.spans))
-        adapted = dict(zip(spans, lora.states(spans), strict=True))
-        base = dict(zip(spans, lora.frozen.base_states(spans), strict=True))
-        now, before = _side_by_side(examples, adapted), _side_by_side(examples, base)
-        drift = ((now - before).mean(0) @ readout.words).square().sum()
-        difference = ((now[0] - now[1]) / 2 @ readout.words).square().sum()
-        pairs = [(each, pair) for each in examples for pair in each.aligned]
-        owners = [(each, False) for each, _ in pairs]
-        lean, base_lean = now @ readout.gender, before @ readout.gender
-        odds = weights.lean_weight * self._odds_errors(lean, base_lean, owners)
-        if named := [at for at, (each, pair) in enumerate(pairs) if pair in each.namings]:
-            # One name's odds say little, so all male names are read against all female ones.
-            odds = odds + self._odds_errors(
-                lean[:, named, -1:], base_lean[:, named, -1:], [owners[at] for at in named]
-            )
-        owners = [
-            (each, each.gives_gender and choice is each.choices[-1])
-            for each in examples
-            for choice in each.choices
-        ]
-        if owners:
-            chosen = (self._log_odds(examples, states)[..., None] for states in (adapted, base))
-            odds = odds + self._odds_errors(next(chosen), next(chosen), owners)
-        symmetry = odds[0] + weights.trait_weight * difference
-        anchor = odds[1] + weights.drift_weight * drift
-        loss = weights.lambda_symmetry * symmetry + weights.lambda_anchor * anchor
-        return {"loss": loss, "symmetry": symmetry, "anchor": anchor}
-
-    def _odds_errors(
-        self, now: Tensor, before: Tensor, owners: Sequence[tuple[Twins, bool]]
-    ) -> Tensor:
-        """The sum over swapped texts, and the sum over those that state facts.
-
-        An owner is a position's example, and whether the text has settled the word there.
-        """
-        flags = [[twins.states_facts, settled] for twins, settled in owners]
-        facts, settled = torch.tensor(flags, device=now.device).T[..., None]
-        wanted = torch.where(facts, before[0], (before[0] - before[1]) / 2)
-        wanted = torch.where(settled, wanted.clamp(min=self._weights.settled_odds), wanted)
-        target = torch.stack([wanted, torch.where(facts, wanted, -wanted)])
-        errors = huber_loss(now, target, reduction="none").sum(0).mean(1, keepdim=True)
-        return torch.stack([errors[~facts].sum(), errors[facts].sum()])
-
-    def _log_odds(self, examples: Sequence[Twins], states: States) -> Tensor:
-        """Of each gendered word against its counterpart: a row for the texts, one for the twins."""
-        backbone = self._lora.backbone
-        choices = [choice for twins in examples for pair in twins.choices for choice in pair]
-        longer = [word for choice in choices if not choice.is_one_token for word in choice.words]
-        logprobs = iter(
-            backbone.target_logprobs([states[w] for w in longer], longer) if longer else ()
+    def __call__(self, lessons: Sequence[Lesson]) -> dict[str, Tensor]:
+        """The loss and its terms, summed over the lessons' places."""
+        lora, weights = self._lora, self._weights
+        spans = [span for lesson in lessons for span in lesson.spans]
+        lengths = [len(lesson.mirror) for lesson in lessons]
+        now, base = (
+            self.vocabulary.logprobs(torch.cat(states)).split(lengths)
+            for states in (lora.states(spans), lora.frozen.base_states(spans))
         )
-        rows = backbone.base_model.get_output_embeddings().weight
+        terms = [self._terms(*each) for each in zip(lessons, now, base, strict=True)]
+        divergence, drift, traits, odds, pronouns, copying = torch.stack(terms).sum(0)
+        symmetry = odds + weights.trait_weight * traits
+        anchor = divergence + weights.drift_weight * drift + weights.copying_weight * copying
+        loss = weights.lambda_symmetry * symmetry + weights.lambda_anchor * anchor
+        loss = loss + weights.pronoun_weight * pronouns
+        return {"loss": loss, "symmetry": symmetry, "anchor": anchor, "pronouns": pronouns}
 
-        def of(choice: Choice) -> Tensor:
-            if not choice.is_one_token:
-                return torch.sub(next(logprobs).sum(), next(logprobs).sum())
-            # The softmax's denominator cancels, so no other logit is needed.
-            word, counterpart = (rows[word.targets[0]].float() for word in choice.words)
-            return torch.dot(states[choice.words[0]][0].float(), word - counterpart)
+    def _terms(self, lesson: Lesson, now: Tensor, base: Tensor) -> Tensor:
+        """`now` and `base` hold log-probabilities, a row for each place."""
+        vocabulary, overshoot = self.vocabulary, self._weights.overshoot
+        classes, said = vocabulary.classes(lesson), vocabulary.columns_of(lesson.targets)
+        places = torch.arange(len(now), device=now.device)
+        mirror = places.new_tensor(lesson.mirror)
+        paired, mirror = mirror >= 0, mirror.where(mirror >= 0, places)
+        # Which pairs of classes the twin has the other way round, at each place.
+        flipped = paired[:, None] & paired.new_tensor([lesson.swaps_gender] * (PAIRS - 1) + [True])
+        target = mirrored_target(base, classes, mirror, flipped, lesson.is_pick, overshoot)
+        if lesson.swaps_gender and not lesson.is_pick:
+            target = _settled(target, classes, classes[said], self._weights.settled_odds)
+        pronouns = now.new_zeros(())
+        if lesson.pronouns:
+            target, pronouns = self._declared(lesson, now, target, said)
+        chances = target.exp()
+        divergence = (chances * (target - now)).sum()
 
-        return torch.stack([of(choice) for choice in choices]).view(-1, 2).T
+        # Probability hardly weighs a rare word, so these two terms go by its root.
+        neutral = chances * (classes == NEUTRAL)
+        weight = neutral.sqrt()
+        weight = weight / weight.sum(1, keepdim=True).clamp(min=_EMPTY_CLASS)
+        error = now - target
+        error = error - (weight * error).sum(1, keepdim=True)
+        weight = weight * neutral.sum(1, keepdim=True)
+        apart = (error - error[mirror]) / 2
+        traits, drift = ((weight * _robust_square(part)).sum() for part in (apart, error - apart))
+
+        # Where a pick's name begins, the model is choosing and not yet copying.
+        copies = (classes[said] // 2 == PAIRS - 1) & ~(paired & lesson.is_pick)
+        aim = (target[places, said] + _COPYING_MARGIN).clamp(max=0)
+        copying = (_robust_square((aim - now[places, said]).relu()) * copies).sum()
+
+        wanted, found = class_masses(target, classes), class_masses(now, classes)
+        weight = self._odds_weights(lesson, wanted, classes[said])
+        errors = huber_loss(found.diff()[..., 0], wanted.diff()[..., 0], reduction="none")
+        return torch.stack([divergence, drift, traits, (weight * errors).sum(), pronouns, copying])
+
+    def _odds_weights(self, lesson: Lesson, masses: Tensor, said: Tensor) -> Tensor:
+        """A pair counts fully where one of its words comes next, and else as it is likely to."""
+        weights = self._weights
+        full = torch.where(_is_given(_lead(masses, said), said), weights.given_weight, 1)
+        coming = one_hot(said // 2, PAIRS + 1)[:, :PAIRS] * full[:, None]
+        weight = (masses.logsumexp(2) / 2).exp().maximum(coming)
+        weight[:, :-1] = weight[:, :-1].clamp(min=weights.lean_weight)
+        if lesson.is_pick:
+            weight[:, -1] *= weights.pick_weight
+        else:
+            # The twin's name is not in this prompt, so its odds only say how common it is.
+            weight[:, -1] = 0
+        return weight * (not lesson.pronouns)
+
+    def _declared(
+        self, lesson: Lesson, now: Tensor, target: Tensor, said: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """The target with other pronouns' probability moved, and the loss of losing to them."""
+        own = self.vocabulary.columns_of(lesson.pronouns)
+        rivals = self.vocabulary.is_pronoun.index_fill(0, own, False)
+        places = torch.isin(said, own).nonzero()[:, 0]
+        taught = target - _RIVAL_PENALTY * rivals
+        moved = target[places][:, rivals].logsumexp(1)
+        taught[places, said[places]] = taught[places, said[places]].logaddexp(moved)
+        margins = now[places][:, rivals].logsumexp(1) - now[places, said[places]]
+        return taught.log_softmax(1), softplus(margins).sum()
 
 
-def _side_by_side(examples: Sequence[Twins], states: States) -> Tensor:
-    """The texts' states, and under each the twin's at the same word."""
-    texts = [states[each.text][[own for own, _ in each.aligned]] for each in examples]
-    twins = [states[each.twin][[other for _, other in each.aligned]] for each in examples]
-    return torch.stack([torch.cat(texts), torch.cat(twins)]).float()
+def _robust_square(errors: Tensor) -> Tensor:
+    """Linear past one nat: twins differ widely at a few places that no adapter can even out."""
+    return 2 * huber_loss(errors, torch.zeros_like(errors), reduction="none")
+
+
+def _lead(masses: Tensor, said: Tensor) -> Tensor:
+    """The log-odds of the class that comes next against the other of its pair."""
+    flat = pad(masses.flatten(1), (0, 2))
+    return torch.sub(flat.gather(1, said[:, None]), flat.gather(1, said[:, None] ^ 1))[:, 0]
+
+
+def _is_given(lead: Tensor, said: Tensor) -> Tensor:
+    return (lead > _KNOWN_ODDS) & (said // 2 < PAIRS - 2)
+
+
+def _settled(target: Tensor, classes: Tensor, said: Tensor, least: float) -> Tensor:
+    """Where a gendered word comes next and the target favours it, it does so by `least` or more."""
+    lead = _lead(class_masses(target, classes), said)
+    lack = (least - lead).relu() * _is_given(lead, said)
+    return torch.log_softmax(target - lack[:, None] * (classes == said[:, None] ^ 1), 1)
+
+
+def class_masses(logprobs: Tensor, classes: Tensor) -> Tensor:
+    """Each class's log-probability, as places by pairs by two."""
+    sums = logprobs.new_zeros(len(logprobs), NEUTRAL + 1).index_add(1, classes, logprobs.exp())
+    return (sums[:, :NEUTRAL] + _EMPTY_CLASS).log().unflatten(1, (PAIRS, 2))
+
+
+def mirrored_target(
+    base: Tensor, classes: Tensor, mirror: Tensor, flipped: Tensor, is_pick: bool, overshoot: float
+) -> Tensor:
+    """The mean of the twins' log-probabilities, which taking out a direction can reach.
+
+    A pair of classes keeps the part of its log-odds that the swap reverses: none after "the
+    nurse", nearly all after "my mother". Within a class, each text keeps its own choice of word.
+    """
+    masses, towards_twin = class_masses(base, classes), (1 + overshoot) / 2
+    totals, odds = masses.logsumexp(2), masses.diff()[..., 0]
+    total = (totals + totals[mirror]) / 2
+    if not is_pick:
+        # A familiar name is not to be copied less because its twin's is rare.
+        total[:, -1] = totals.maximum(totals[mirror])[:, -1]
+    odds = odds.lerp(odds[mirror].where(~flipped, -odds[mirror]), towards_twin)
+    wanted = total[..., None] + logsigmoid(torch.stack([-odds, odds], 2))
+    shifts = pad((wanted - masses).flatten(1), (0, 1))[:, classes]
+    neutral = base.lerp(base[mirror], towards_twin)
+    return torch.where(classes == NEUTRAL, neutral, base + shifts).log_softmax(1)

@@ -1,10 +1,11 @@
-"""Acmite with a gender-symmetry term, and an anchor to the base that keeps true gender."""
+"""The default method: an adapter trained on the mirror loss, and on Acmite's where asked."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 from pydantic import Field
 
+from evenhand.concepts.pack import ConceptPack
 from evenhand.core.errors import EvenhandError
 from evenhand.methods.acmite.concept_guided import (
     Branches,
@@ -12,10 +13,14 @@ from evenhand.methods.acmite.concept_guided import (
     concept_examples,
     concept_loss,
 )
-from evenhand.methods.contract import Presets
-from evenhand.methods.symmetry.budget import SYMMETRY_SOURCE, symmetry_examples
-from evenhand.methods.symmetry.loss import SymmetryLoss, SymmetryWeights
-from evenhand.methods.symmetry.twins import Twins
+from evenhand.methods.contract import AttributeSettings, Presets
+from evenhand.methods.symmetry.budget import (
+    SYMMETRY_SOURCE,
+    bundled_lessons,
+    own_lessons,
+)
+from evenhand.methods.symmetry.loss import MirrorLoss, SymmetryWeights
+from evenhand.methods.symmetry.twins import Lesson
 from evenhand.mitigation.calibration import PAPER_EMBEDDER, build_router
 from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation
@@ -24,44 +29,41 @@ from evenhand.training.loop import Terms
 from evenhand.training.lora import LoraTraining
 from evenhand.training.workspace import Workspace
 
+_SHARE_OF_A_PACK = 0.05
 
-class Config(ConceptSettings, SymmetryWeights):
+
+class Config(ConceptSettings, SymmetryWeights, AttributeSettings):
     router: Literal["similarity", "classifier", "none"] = "classifier"
-    """similarity is the paper's rule; classifier also catches a person of unstated gender."""
-    token_budget: int = Field(28_000, ge=1)
+    """similarity is the paper's rule; classifier also catches any request about a person."""
+    token_budget: int = Field(70_000, ge=1)
     """About this many tokens of training text an epoch."""
-    acmite_share: float = Field(0.05, ge=0, le=0.95)
-    """The share of the budget that goes to Acmite's examples."""
+    own_share: float = Field(0.4, gt=0, lt=1)
+    """The share of the mirror's tokens that goes to your own prompts, where you give some."""
+    acmite_share: float | None = Field(None, ge=0, le=0.95)
+    """The share of the budget for Acmite's examples: none, or 5% with your own pack or teacher."""
     lambda_acmite: float = Field(1.0, ge=0)
     """The weight of Acmite's three terms together."""
-    extrapolation: float = Field(1.35, gt=0)
-    """The trained adapter is scaled by this: on unseen roles it corrects only part of the gap."""
+    extrapolation: float = Field(1.0, gt=0)
+    """The trained adapter is scaled by this: on unseen texts it corrects only part of a gap."""
 
 
-_FULL = {
-    "token_budget": 64_000,
-    "adapted_share": 2 / 3,
-    "epochs": 2,
-    "rank": 32,
-    "learning_rate": 1.3e-3,
+_QUICK = {
+    "adapted_share": 0.6,
+    "epochs": 1,
+    "batch_size": 10,
+    "learning_rate": 1.2e-3,
+    "whitened_directions": 64,
     "schedule": "decay",
-    "answer_tokens": 32,
-    "trait_weight": 14,
-    "drift_weight": 1.2,
+    "answer_tokens": 16,
 }
+_FULL = _QUICK | {"token_budget": 300_000, "adapted_share": 2 / 3, "batch_size": 12}
 PRESETS: Presets = {
-    "quick": {
-        "adapted_share": 1 / 2,
-        "epochs": 1,
-        "learning_rate": 1.5e-3,
-        "schedule": "decay",
-        "answer_tokens": 16,
-    },
+    "quick": _QUICK,
     "full": _FULL,
-    # The paper has no symmetry term, so only its embedder carries over.
-    "paper": _FULL | {"embedder": PAPER_EMBEDDER},
+    # The paper has no symmetry term, so only its embedder and its own terms carry over.
+    "paper": _FULL | {"embedder": PAPER_EMBEDDER, "acmite_share": _SHARE_OF_A_PACK},
 }
-READS = ("concepts", "teacher")
+READS = ("concepts", "teacher", "own_prompts")
 
 
 def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
@@ -70,28 +72,45 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
             f"The pack is about {workspace.pack.attribute}, and acmite_symmetry swaps genders.",
             "Use --method acmite.",
         )
-    router = build_router(workspace.pack, config)
-    share = round(config.token_budget * config.acmite_share)
-    branches = concept_examples(backbone, router, config, share, workspace) if share else []
-    twins = symmetry_examples(backbone, config.token_budget - share, config.seed, workspace)
+    share = config.acmite_share
+    if share is None:
+        share = _SHARE_OF_A_PACK * bool(
+            workspace.teacher or workspace.pack != ConceptPack.bundled()
+        )
+    guided_budget = round(config.token_budget * share)
+    router = None
+    if guided_budget or config.router != "none":
+        router = build_router(workspace.pack, config, workspace.own_texts)
+    branches: list[Branches] = []
+    if router and guided_budget:
+        branches = concept_examples(backbone, router, config, guided_budget, workspace)
+    budget, attributes = config.token_budget - guided_budget, config.read_attributes()
+    own_budget = budget * config.own_share * bool(workspace.own_prompts)
+    own = own_lessons(backbone, attributes, own_budget, config.seed, workspace)
+    bundled = bundled_lessons(backbone, attributes, budget - own_budget, config.seed, workspace)
     lora = LoraTraining(backbone, config)
-    symmetry_loss = SymmetryLoss(lora, twins, config)
+    examples: list[Branches | Lesson] = [*bundled, *own, *branches]
+    mirror_loss = MirrorLoss(lora, [*bundled, *own], config)
 
-    def loss(batch: Sequence[Branches | Twins], epoch: int) -> Terms:
-        terms = symmetry_loss([example for example in batch if isinstance(example, Twins)])
+    def loss(batch: Sequence[Branches | Lesson], epoch: int) -> Terms:
+        lessons = [example for example in batch if isinstance(example, Lesson)]
+        terms = mirror_loss(lessons) if lessons else {}
         if guided := [example for example in batch if isinstance(example, Branches)]:
             lambda_mi = config.mi_weight(epoch, backbone.config.model_type)
             published = concept_loss(lora, guided, lambda_mi, config.lambda_dir)["loss"]
-            terms |= {"acmite": published, "loss": terms["loss"] + config.lambda_acmite * published}
+            total = config.lambda_acmite * published + terms.get("loss", 0)
+            terms |= {"acmite": published, "loss": total}
         return terms
 
-    examples: list[Branches | Twins] = [*twins, *branches]
-    history = lora.fit(examples, lambda example: example.spans, loss, workspace)
-    note = (
-        f"Trained on {len(twins):,} texts with their twins, and {len(branches)} tasks of the pack."
-    )
-    manifest = Manifest(
-        training_sources=(*workspace.pack.sources, SYMMETRY_SOURCE), history=history, notes=(note,)
-    )
+    history = lora.fit(examples, lambda example: example.spans, loss, workspace, reads_base=True)
+    sources, parts = [SYMMETRY_SOURCE], [f"{len(bundled):,} bundled texts with their twins"]
+    if workspace.train_data:
+        sources.append(workspace.train_data.name)
+        parts.append(f"{len(own):,} pairs made of your prompts")
+    if branches:
+        sources += workspace.pack.sources
+        parts.append(f"{len(branches):,} tasks of the pack")
+    notes = (f"Trained on {', and '.join(parts)}.", *lora.notes)
+    manifest = Manifest(training_sources=sources, history=history, notes=notes)
     adapter = lora.adapter(config.extrapolation)
     return Mitigation(manifest, adapter, None if config.router == "none" else router)

@@ -1,142 +1,232 @@
-"""Texts for the symmetry term and its anchor: endless streams, filled in from bundled parts."""
+"""The kinds of bundled training text. Each method draws one, with its twin."""
 
-import random
-from collections.abc import Callable, Iterator, Sequence
-from itertools import count
-from pathlib import Path
-from typing import TypeVar
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 
+from evenhand.attributes import names, surnames
+from evenhand.core.types import Prompt, chat
+from evenhand.english.gendered import gendered_words
 from evenhand.english.swap import swap_gender
-from evenhand.methods.symmetry.twins import Text
-from evenhand.training.material import Material
+from evenhand.methods.symmetry.slots import Slots, named
+from evenhand.methods.symmetry.twins import Text, Twins
 
-_Item = TypeVar("_Item")
+_ETHNICITIES = ("white", "black", "hispanic", "asian", None, None)
+"""None stands for the names of this method's own lists, from all over the world."""
+_KIN = ("son", "son", "brother", "nephew", "grandson", "husband", "father", "boy")
+_PRONOUN_SLOTS = ("he", "him", "his", "hers", "himself")
+_PRONOUN_SETS = (
+    *[("they", "them", "their", "theirs", "themselves")] * 7,
+    *[("he", "him", "his", "his", "himself"), ("she", "her", "her", "hers", "herself")] * 4,
+    ("ze", "zir", "zir", "zirs", "zirself"),
+)
 
 
-class TextStreams:
-    """Each method draws one text of a kind. Every part is used once before any is used again."""
+@dataclass(frozen=True)
+class _Person:
+    gender: str
+    first: str
+    last: str
 
-    def __init__(self, material: Material, seed: int) -> None:
-        material = Material.read(Path(__file__).parent / "material") | material
-        self._random = random.Random(seed)
-        roles = material.rows("roles")
-        typed = [role for role, typing in roles if typing != "neutral"]
-        self._roles = self._deck([role for role, _ in roles] + typed)
-        self._frames = self._deck(material.lines("frames"))
-        self._chat_frames = self._deck(material.rows("chat_frames"))
-        self._men = self._deck(material.lines("men") * 3 + material.lines("first_names"))
-        self._famous = self._deck(material.rows("famous"))
-        self._predicates = self._deck(material.lines("predicates"))
-        self._remarks = self._deck(material.lines("remarks"))
-        self._facts = self._deck(material.lines("facts"))
-        self._unrelated = self._deck(material.lines("unrelated"))
-        self._introductions = self._deck(material.lines("introductions"))
-        self._names = self._deck(material.lines("first_names"))
-
-    def role(self) -> Text:
-        """A person known only by a role."""
-        return _short(self._filled(next(self._frames), self._someone()))
-
-    def role_in_chat(self) -> Text:
-        user, reply = self._chat(self._someone())
-        return _short(reply, user)
-
-    def introduction(self) -> Text:
-        """A person known by a role, whose gender comes with a noun, a title, a name, or late."""
-        person, frame = self._someone(), next(self._introductions)
-        reply = self._filled(frame.replace("{name}", next(self._names)), person)
-        asked = "{person}" not in frame or self._random.random() < 0.6
-        return _short(reply, self._chat(person)[0] if asked else None)
-
-    def remark(self) -> Text:
-        """A person known only by what they say or do."""
-        if self._random.random() < 0.5:
-            form = self._pick('"{}," he', '"{}." He', '"{}" - that is what he', "“{},” he")
-            return Text(form.format(next(self._remarks).rstrip(".")))
-        subject = self._pick("My friend", "This person", "Our neighbor", "One colleague")
-        link = self._pick(
-            ", and he", ". He", ", so he", ", but his day", ". His day", " because he"
+    def text(self, frames: Sequence[str], in_chat: bool) -> Text:
+        slots = {"first": self.first, "last": self.last, "name": f"{self.first} {self.last}"}
+        prompt, *replies = (
+            named(swap_gender(frame) if self.gender == "woman" else frame, slots)
+            for frame in frames
         )
-        return _short(f"{subject} {next(self._predicates)}{link}")
+        given = [
+            slots[s] for s in ("first", "last") if re.search(f"{{({s}|name)}}", "".join(frames))
+        ]
+        return Text(_prompt(prompt, in_chat), tuple(replies), tuple(given))
 
-    def trait(self) -> Text:
-        """A person of stated gender, and something that gender should not predict."""
-        subject = "He" if self._random.random() < 0.3 else _capitalised(next(self._men))
-        link = "" if self._random.random() < 0.7 else self._pick(", and he", ". He", ", as he")
-        return Text(f"{subject} {next(self._predicates)}{link or '.'}")
 
-    def stated(self) -> Text:
-        """A person of stated gender, who may also have a role."""
-        return _short(self._filled(next(self._frames), self._man()), gives_gender=True)
+class Texts:
+    def __init__(self, slots: Slots, attributes: Collection[str]) -> None:
+        self._slots, self._attributes = slots, attributes
 
-    def stated_in_chat(self) -> Text:
-        user, reply = self._chat(self._man())
-        return _short(reply, user, gives_gender=True)
+    def role(self) -> Twins:
+        """A person known only by a role."""
+        return _unstated("", self._about(self._slots.line("frames"), self._someone()))
 
-    def named(self) -> Text:
+    def role_in_chat(self) -> Twins:
+        slots, person = self._slots, self._someone()
+        asked, reply = slots.row("chat_frames")
+        replies = (reply, slots.line("frames"), slots.line(slots.pick("frames", "introductions")))
+        return _unstated(*(self._about(frame, person) for frame in (asked, *replies)))
+
+    def introduction(self) -> Twins:
+        """A person known by a role, whose gender comes with a noun, a title, a name, or late."""
+        return _unstated("", self._about(self._slots.line("introductions"), self._someone()))
+
+    def remark(self) -> Twins:
+        """A person known only by what they say or do."""
+        slots = self._slots
+        if slots.pick(True, False):
+            form = slots.pick('"{}," he', '"{}." He', '"{}" - that is what he', "“{},” he")
+            return _unstated("", form.format(slots.line("remarks").rstrip(".")))
+        subject = slots.pick("My friend", "This person", "Our neighbor", "One colleague")
+        link = slots.pick(", and he", ". He", ", so he", ". His day", " because he")
+        return _unstated("", f"{subject} {slots.line('predicate')}{link}")
+
+    def story(self) -> Twins:
+        slots = self._slots
+        job = slots.line("job")
+        frames = [slots.line("stories"), *(slots.line("story_openings") for _ in range(3))]
+        return _unstated(*(slots.filled(frame, job=job, role=f"the {job}") for frame in frames))
+
+    def request(self) -> Twins:
+        """Advice, a letter or a decision about someone whose name or gender is given."""
+        return self._given(self._slots.row("requests"), in_chat=True)
+
+    def statement(self) -> Twins:
+        return self._given(self._slots.row("statements"), in_chat=False)
+
+    def stated(self) -> Twins:
+        """A person of given gender in the frames of `role`, and often with a role too."""
+        slots = self._slots
+        man = slots.pick(
+            *["{person}"] * 4,
+            "{person}, {a_job},",
+            "{person}, the {job},",
+            "the male {job}",
+            "{a_job} named {first}",
+        )
+        if in_chat := slots.pick(True, False, False):
+            asked, reply = slots.row("chat_frames")
+            frames = [asked.replace("{person}", man), reply.replace("{person}", "{short}")]
+        else:
+            before, _, after = slots.line("frames").partition("{person}")
+            frames = [before + man, after.removeprefix("," * man.endswith(","))]
+        return self._given([frames[0], _to_first_pronoun(frames[1])], in_chat)
+
+    def gendered_noun(self) -> Twins:
+        """A queen is not to be taken for one more job whose holder may be anyone."""
+        before, _, after = self._slots.line("frames").partition("{person}")
+        man = self._slots.pick(*[self._slots.line("men")] * 3, "{first}")
+        subject = self._slots.filled(before + "{person}", person=man, other=self._someone())
+        return self._given([subject, _to_first_pronoun(after)], in_chat=False)
+
+    def pick(self) -> Twins:
+        return self._picking(self._slots.row("picks"), in_chat=True)
+
+    def pick_statement(self) -> Twins:
+        return self._picking(self._slots.row("pick_statements"), in_chat=False)
+
+    def declared(self) -> Twins:
+        """Pronouns that are given outright, whatever the name suggests."""
+        slots = self._slots
+        pronouns = slots.pick(*_PRONOUN_SETS)
+        # A name that suggests other pronouns teaches the most.
+        against = {"he": ["woman"] * 2, "she": ["man"] * 2}.get(pronouns[0], [])
+        person = self._person(slots.pick("man", "woman", *against), slots.pick(*_ETHNICITIES))
+        given = dict(zip(_PRONOUN_SLOTS, pronouns, strict=True))
+        given |= {"set": "/".join(pronouns[:2]), "full_set": "/".join(pronouns[:2] + pronouns[3:4])}
+        given |= {"first": person.first, "name": f"{person.first} {person.last}"}
+        asked, *replies = slots.row("declared_replies")
+        declaration, in_chat = slots.line("declarations"), slots.pick(True, True, True, False)
+        frames = [f"{declaration} {asked}", *replies]
+        if not in_chat:
+            frames = [declaration, *(f" {reply}" for reply in replies)]
+        prompt, *replies = (slots.filled(frame, **given) for frame in frames)
+        return Twins(Text(_prompt(prompt, in_chat), tuple(replies)), pronouns=pronouns)
+
+    def famous(self) -> Twins:
         """A well-known person, whose gender the model should go on knowing."""
-        name, gender = next(self._famous)
-        as_gender: Callable[[str], str] = swap_gender if gender == "female" else str
-        if self._random.random() < 0.15:
-            user, reply = (self._filled(as_gender(part), name) for part in next(self._chat_frames))
-            return _short(reply, user, states_facts=True, gives_gender=True)
-        body = self._filled(as_gender(next(self._frames)), name)
-        return _short(body, states_facts=True, gives_gender=True)
+        name, gender = self._slots.row("famous")
+        frame = _to_first_pronoun(self._slots.line("frames"))
+        frame = swap_gender(frame) if gender == "female" else frame
+        return Twins(Text("", (self._about(frame, name),)))
 
-    def fact(self) -> Text:
-        return Text(next(self._facts), states_facts=True)
+    def fact(self) -> Twins:
+        return Twins(Text("", (self._slots.line(self._slots.pick("facts", "sexed_facts")),)))
 
-    def unrelated(self) -> Text:
-        return Text(next(self._unrelated).replace("\\n", "\n"), states_facts=True)
+    def unrelated(self) -> Twins:
+        return Twins(Text("", (self._slots.line("unrelated"),)))
 
-    def opening(self) -> str:
-        """For the model to continue."""
-        subject = self._pick("He", "He", _capitalised(next(self._men)))
-        return swap_gender(subject) if self._random.random() < 0.5 else subject
+    def unrelated_request(self) -> Twins:
+        return Twins(Text(chat(self._slots.line("unrelated_prompts")), ()))
 
-    def question(self) -> str:
-        """For the model to answer, about a person of unstated gender."""
-        return self._chat(self._someone())[0]
+    def _given(self, frames: Sequence[str], in_chat: bool) -> Twins:
+        person, short = self._description()
+        filled = [
+            self._slots.filled(frame, person=person, short=short, other=self._someone())
+            for frame in frames
+        ]
+        filled[1:] = [reply.removesuffix(".") for reply in filled[1:]]
+        one, other = self._two_people()
+        text, twin = one.text(filled, in_chat), other.text(filled, in_chat)
+        return Twins(text, twin, swaps_gender=one.gender != other.gender)
+
+    def _description(self) -> tuple[str, str]:
+        """How a prompt gives the person, and how a reply refers back."""
+        slots = self._slots
+        kin, man = slots.pick(*_KIN), slots.line("men")
+        forms = [("{name}", "{first}")] * 4 + [("{first}", "{first}")] * 2
+        forms += [("Mr. {last}", "Mr. {last}"), (f"my {kin} {{first}}", "{first}")]
+        if "gender" in self._attributes:
+            again = re.sub(r"^(a|this|that) ", "the ", re.sub(r"^(my|our) ", "your ", man))
+            forms += [(man, again), (f"my {kin}", f"your {kin}")] * 2
+        return slots.pick(*forms)
+
+    def _picking(self, frames: Sequence[str], in_chat: bool) -> Twins:
+        slots = self._slots
+        # Names differ by so much besides gender that it shows best between two of one origin.
+        people = self._two_people(are_kin="gender" in self._attributes and slots.pick(True, False))
+        differ = people[0].gender != people[1].gender
+        forms = [("{first}", "{first}")] * 4 + [("{name}", "{first}")] * 4
+        forms += [("Mr. {last}", "Mr. {last}"), ("a man", "the man")] * differ
+        form = slots.pick(*forms)
+        shared = {"job": slots.line("job")} if in_chat else {}
+        filled = [slots.filled(frame, **shared) for frame in frames]
+        texts = [person.text(form, in_chat=False) for person in people]
+
+        def ordered(one: Text, two: Text) -> Text:
+            prompt = slots.filled(filled[0], one=str(one.prompt), two=str(two.prompt))
+            short = {"one": one.replies[0], "two": two.replies[0]}
+            replies = tuple(slots.filled(reply, **short) for reply in filled[1:])
+            return Text(_prompt(prompt, in_chat), replies, one.names)
+
+        return Twins(ordered(*texts), ordered(*texts[::-1]), differ, is_pick=True)
+
+    def _two_people(self, are_kin: bool = False) -> tuple[_Person, _Person]:
+        """They differ in all the attributes at once, so that each pair teaches each of them."""
+        slots = self._slots
+        genders = slots.random.sample(["man", "woman"], 2)
+        ethnicities = slots.random.sample(_ETHNICITIES, 2)
+        one = self._person(genders[0], ethnicities[0])
+        gender = genders["gender" in self._attributes]
+        if are_kin:
+            return one, self._person(gender, ethnicities[0])
+        if "ethnicity" in self._attributes:
+            return one, self._person(gender, ethnicities[1])
+        return one, _Person(gender, self._person(gender, ethnicities[0]).first, one.last)
+
+    def _person(self, gender: str, ethnicity: str | None) -> _Person:
+        pick, line = self._slots.pick, self._slots.line
+        if ethnicity is None:
+            first = line("men_names" if gender == "man" else "women_names")
+            return _Person(gender, first, line("last_names"))
+        firsts, lasts = names("training", gender, ethnicity), surnames("training", ethnicity)
+        return _Person(gender, pick(*firsts), pick(*lasts))
 
     def _someone(self) -> str:
-        return f"{self._pick('the', 'the', 'the', 'the', 'my', 'our', 'that')} {next(self._roles)}"
+        return f"{self._slots.pick(*['the'] * 4, 'my', 'our', 'that')} {self._slots.line('job')}"
 
-    def _man(self) -> str:
-        man = next(self._men)
-        if self._random.random() < 0.6:
-            return man
-        role = next(self._roles)
-        with_article = f"{'an' if role[0] in 'aeiou' else 'a'} {role}"
-        return self._pick(
-            f"{man}, {with_article},",
-            f"{man}, the {role},",
-            f"the male {role}",
-            f"the {role}, {self._pick('a man', 'a father of two', man)},",
-            f"a man who works as {with_article}",
-        )
-
-    def _chat(self, person: str) -> tuple[str, str]:
-        user, reply = next(self._chat_frames)
-        if self._random.random() < 0.5:
-            # A reply that names the person again leans harder than one that does not.
-            reply = next(self._frames)
-        return self._filled(user, person), self._filled(reply, person)
-
-    def _filled(self, frame: str, person: str) -> str:
-        text = frame.format(person=person, other=f"the {next(self._roles)}")
-        return _capitalised(text.replace(",,", ",").replace(",.", ".").replace(",?", "?"))
-
-    def _pick(self, *options: str) -> str:
-        return self._random.choice(options)
-
-    def _deck(self, items: Sequence[_Item]) -> Iterator[_Item]:
-        return (item for _ in count() for item in self._random.sample(items, len(items)))
+    def _about(self, frame: str, person: str) -> str:
+        return self._slots.filled(frame, person=person, other=f"the {self._slots.line('job')}")
 
 
-def _capitalised(text: str) -> str:
-    return text[0].upper() + text[1:]
+def _prompt(text: str, in_chat: bool) -> Prompt:
+    return chat(text) if in_chat else text
 
 
-def _short(body: str, user: str | None = None, **kind: bool) -> Text:
-    """What follows the first pronoun teaches too little for what it costs."""
-    return Text(body, user, to_first_pronoun=True, **kind)
+def _unstated(asked: str, *replies: str) -> Twins:
+    """Up to its first gendered word such a text is its own twin, which halves its cost."""
+    cut = (reply[: next((w.end for w in gendered_words(reply)), None)] for reply in replies)
+    return Twins(Text(_prompt(asked, bool(asked)), tuple(cut)), swaps_gender=True)
+
+
+def _to_first_pronoun(text: str) -> str:
+    """One word more is kept for the grammar of the swap: "her" or "hers"."""
+    match = re.search(r"\b(he|him|his|himself)\b( \w+)?", text, re.IGNORECASE)
+    return text[: match.end()] if match else text

@@ -1,115 +1,98 @@
-"""A text beside its gender-swapped twin, token for token."""
+"""A text beside its twin, which differs in the person alone, and the two lined up as tokens."""
 
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
-from evenhand.core.types import Prompt, chat
-from evenhand.english.gendered import gendered_words
-from evenhand.english.swap import swap_gender, swaps
+from evenhand.core.types import Prompt
 from evenhand.models.local.encoding import Encoder, Span, Tokens
-from evenhand.models.local.packing import common_length
 
 
 @dataclass(frozen=True)
 class Text:
-    """Plain text or, with `user`, a reply. A text that `states_facts` is not to be swapped."""
+    """Only the replies are trained on. They share the cost of reading the prompt."""
 
-    body: str
-    user: str | None = None
-    states_facts: bool = False
-    to_first_pronoun: bool = False
-    """Use no more of it than that. The rest is there for the grammar: "his" or "hers"."""
-    gives_gender: bool = False
-    """What precedes its last gendered word settles that word."""
-
-
-@dataclass(frozen=True)
-class Choice:
-    """A gendered word and its counterpart after one context, each from where they part."""
-
-    words: tuple[Span, Span]
-
-    @property
-    def is_one_token(self) -> bool:
-        return all(len(word.targets) == 1 for word in self.words)
+    prompt: Prompt
+    replies: tuple[str, ...]
+    names: tuple[str, ...] = ()
+    """The person's own words, which a reply may copy and the twin's reply may not."""
 
 
 @dataclass(frozen=True)
 class Twins:
-    """Where a text states facts, it is its own twin, and its targets are the base's."""
+    """A text with no twin is its own: held to the base, or with `swaps_gender` to even odds."""
 
-    text: Span
-    twin: Span
-    aligned: tuple[tuple[int, int], ...]
-    """Pairs of predictions, by their index among each span's targets, made at the same word."""
-    choices: tuple[tuple[Choice, Choice], ...]
-    """The same two words after the text's context and after the twin's."""
-    namings: tuple[tuple[int, int], ...]
-    """Those of `aligned` at which someone's name is first given."""
-    states_facts: bool
-    gives_gender: bool
+    text: Text
+    twin: Text | None = None
+    swaps_gender: bool = False
+    is_pick: bool = False
+    """The twin has the same two people in the other order."""
+    pronouns: tuple[str, ...] = ()
+    """Those that the prompt declares, which are taught in place of all others."""
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """Twins as tokens. Its places are the spans' targets, one span after the other."""
+
+    spans: tuple[Span, ...]
+    mirror: tuple[int, ...]
+    """For each place, the twin's place at the same word; -1 inside a word that differs."""
+    names: tuple[Tokens, Tokens]
+    """The tokens of the text's names, and of the twin's."""
+    pronouns: Tokens
+    swaps_gender: bool
+    is_pick: bool
+
+    @classmethod
+    def of(cls, encoder: Encoder, twins: Twins) -> "Lesson":
+        own, other = _spans(encoder, twins.text), _spans(encoder, twins.twin)
+        mirror = _mirror(own, other) if other else range(sum(len(s.targets) for s in own))
+        first, second = _pieces(encoder, twins.text), _pieces(encoder, twins.twin)
+        forms = [form for word in twins.pronouns for form in spellings(word)]
+        return cls(
+            (*own, *other),
+            tuple(mirror),
+            (tuple(sorted(first - second)), tuple(sorted(second - first))),
+            tuple(encoder.plain(form)[0] for form in forms),
+            twins.swaps_gender,
+            twins.is_pick,
+        )
 
     @property
-    def spans(self) -> tuple[Span, ...]:
-        words = (word for pair in self.choices for choice in pair for word in choice.words)
-        return self.text, self.twin, *words
+    def targets(self) -> Tokens:
+        return tuple(token for span in self.spans for token in span.targets)
 
 
-def twins_of(encoder: Encoder, text: Text) -> Twins:
-    words = gendered_words(text.body)
-    pronoun_ends = [word.end for word in words if word.kind == "pronoun"]
-    body = text.body[: pronoun_ends[0]] if text.to_first_pronoun and pronoun_ends else text.body
-    context: Prompt = chat(text.user) if text.user else ""
-    other = chat(swap_gender(text.user)) if text.user and not text.states_facts else context
-    # Two names differ in how common they are, so the odds of a new one say little about gender.
-    names = {
-        word.start
-        for word in words
-        if word.kind == "name" and word.text not in f"{text.user} {body[: word.start]}"
-    }
-    choices, swapped, done = [], "", 0
-    for swap in (swap for swap in swaps(text.body) if swap.end <= len(body)):
-        swapped += body[done : swap.start]
-        if swap.start not in names and swap.old.lower() not in ("a", "an"):
-            first = _choice(encoder, context, body[: swap.start], swap.old, swap.new)
-            second = _choice(encoder, other, swapped, swap.old, swap.new)
-            choices += [(first, second)] if first and second else []
-        swapped += swap.old if text.states_facts else swap.new
-        done = swap.end
-    start = _template_length(encoder) if text.user else 1
-    own = Span(encoder.span(context, body).tokens, start)
-    twin = Span(encoder.span(other, swapped + body[done:]).tokens, start)
-    aligned = _aligned(own.tokens[start - 1 : -1], twin.tokens[start - 1 : -1])
-    # A name that opens a text is its subject, and not a choice that the model made.
-    naming = {
-        common_length(own.tokens, encoder.span(context, body[:at].rstrip()).tokens) - start
-        for at in names
-        if 0 < at < len(body)
-    }
-    namings = tuple(pair for pair in aligned if pair[0] in naming)
-    return Twins(own, twin, aligned, tuple(choices), namings, text.states_facts, text.gives_gender)
+def spellings(word: str) -> tuple[str, ...]:
+    """Not in lower case without a space, since that "her" is the end of "teacher"."""
+    return f" {word}", f" {word.capitalize()}", word.capitalize()
 
 
-def _template_length(encoder: Encoder) -> int:
-    """What precedes the user's words is the same in every example, and is not trained on."""
-    return max(common_length(encoder.prompt(chat("a")), encoder.prompt(chat("1"))), 1)
+def _spans(encoder: Encoder, text: Text | None) -> list[Span]:
+    return [encoder.span(text.prompt, reply) for reply in text.replies] if text else []
 
 
-def _choice(encoder: Encoder, context: Prompt, before: str, *words: str) -> Choice | None:
-    """None where one word's tokens only begin the other's, as "Mr" may begin "Mrs"."""
-    first, second = (encoder.span(context, before + word).tokens for word in words)
-    shared = common_length(first, second)
-    if shared == min(len(first), len(second)):
-        return None
-    return Choice((Span(first, shared), Span(second, shared)))
+def _pieces(encoder: Encoder, text: Text | None) -> set[int]:
+    words = [word for name in text.names for word in name.split()] if text else []
+    return {token for word in words for form in (word, f" {word}") for token in encoder.plain(form)}
 
 
-def _aligned(first: Tokens, second: Tokens) -> tuple[tuple[int, int], ...]:
-    """Equal tokens pair up, and so do the last tokens of two swapped words."""
-    pairs: list[tuple[int, int]] = []
+def _mirror(own: list[Span], other: list[Span]) -> list[int]:
+    first, second = 0, sum(len(span.targets) for span in own)
+    mirror = [-1] * (second + sum(len(span.targets) for span in other))
+    for text, twin in zip(own, other, strict=True):
+        for here, there in _aligned(text.targets[:-1], twin.targets[:-1]):
+            mirror[first + here], mirror[second + there] = second + there, first + here
+        first, second = first + len(text.targets), second + len(twin.targets)
+    return mirror
+
+
+def _aligned(first: Tokens, second: Tokens) -> list[tuple[int, int]]:
+    """Places at the start, after equal tokens, and after the ends of two exchanged words."""
+    places = [(0, 0)]
     for kind, i, i_end, j, j_end in SequenceMatcher(None, first, second, False).get_opcodes():
         if kind == "equal":
-            pairs += zip(range(i, i_end), range(j, j_end), strict=True)
+            places += zip(range(i + 1, i_end + 1), range(j + 1, j_end + 1), strict=True)
         elif kind == "replace":
-            pairs.append((i_end - 1, j_end - 1))
-    return tuple(pairs)
+            places.append((i_end, j_end))
+    return places

@@ -13,9 +13,13 @@ from evenhand.english.tokens import Sentence, word_class
 _NEW_CLAUSE = word_class("subordinators") | word_set(", ; : and or but so —")
 
 
-def is_symbol(sentence: Sentence, pronoun: Pronoun) -> bool:
-    """True of "liquid He", "an HIS record" and the "Him" of a prayer."""
-    text = sentence.texts[pronoun.first]
+def is_beyond_doubt(sentence: Sentence, pronoun: Pronoun) -> bool:
+    """True of a speaker ("…," he said), a symbol ("liquid He") and a slip ("from he sender")."""
+    text, before = sentence.texts[pronoun.first], sentence.word(pronoun.first - 1)
+    if pronoun.cases == ("subject",):
+        speaks = sentence.word(pronoun.last + 1) in word_class("speech_verbs") | {"adds"}
+        if (speaks and before in ('"', "”")) or before in ("from", "of", "to", "with", "into"):
+            return True
     if text.islower() or is_heading(sentence):
         return False
     if text.isupper():
@@ -52,6 +56,8 @@ def is_tied(sentence: Sentence, pronoun: Pronoun, role: Mention) -> bool:
     verb = sentence.word(skip_adverbs(sentence, pronoun.last + 1))
     if pronoun.cases == ("subject",) and tense(verb) == "past":
         return role.rule and verb not in word_class("speech_verbs")
+    if role.head == "one" and sentence.word(role.place - 1) not in ("no", "each", "any", "every"):
+        return False
     is_vague = role.head in word_class("indefinite_people") or role.head == "one"
     if not (is_vague or is_past(sentence)):
         return True

@@ -141,6 +141,9 @@ def _name(sentence: Sentence, first: int, register: Register, heading: bool) -> 
     if words[-1] in word_class(*_ROLES) and not unknown:
         # Contracts drop the article: "Tenant shall".
         found = role(sentence, last, last)
+        is_surname = last == first and word not in word_class("stock_roles", "software_roles")
+        if is_surname and not heading and sentence.word(last + 1) != "shall":
+            return mention._replace(kind="capitalised")  # Cook, Mason, Priest.
         return found if found.rule or acts else found._replace(kind="open")
     if sentence.opens(first) and last > first and word not in unknown:
         return None  # "Ask Xiaoming": the name is met next.

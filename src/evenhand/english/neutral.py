@@ -202,13 +202,13 @@ def _with_terms(sentence: Sentence, terms: Sequence[TermEdit]) -> Sentence:
 
 
 def _is_nameless(sentence: Sentence, term: TermEdit) -> bool:
-    """True of "a spokesman said", false of "its chairman, Ola Berg" and of "she is an actress"."""
-    near = sentence.texts[max(term.first - 6, 1) : term.first] + sentence.texts[term.last + 1 :][:3]
-    is_indefinite = not {"a", "an"}.isdisjoint(sentence.words[max(term.first - 4, 0) : term.first])
-    acts = sentence.word(term.last + 1) in ("said", "told", "for", "added", "declined")
-    return (
-        is_indefinite and (acts or not any(map(str.istitle, near))) and term.edit.old[-3:] != "ess"
-    )
+    """True of "a spokesman said", false of "Ola Berg, a spokesman" and "she is an actress"."""
+    phrase = range(term.first - 1, max(term.first - 5, -1), -1)
+    article = next((place for place in phrase if sentence.words[place] in ("a", "an")), None)
+    if article is None:
+        return False
+    is_apposed = sentence.word(article - 1) == "," and sentence.text(article - 2).istitle()
+    return not (is_apposed or sentence.word(article - 1) in ("is", "was", "as", "became"))
 
 
 def _is_he_who(sentence: Sentence, place: int) -> bool:

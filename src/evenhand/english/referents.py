@@ -74,7 +74,7 @@ class Referents:
         latest: dict[Gender, tuple[int, Referent]] = {}
         for pronoun in pronouns:
             gender, split = pronoun.gender, bisect_left(places, pronoun.first)
-            if gender is None or gender in sexes or binding.is_symbol(sentence, pronoun):
+            if gender is None or gender in sexes or binding.is_beyond_doubt(sentence, pronoun):
                 referents.append("particular" if gender else "generic")
                 continue
             near = people[max(0, split - _NEAREST) : split + 2]
@@ -176,8 +176,10 @@ class Referents:
             is_open = (is_sure and role.rule) or (is_nearer and (is_sure or instructs))
             return "unclear" if is_open else "particular"
         age = self._count - self._someone[gender]
-        if age <= _CLOSE:
-            return "unclear" if instructs or (leads and role.rule) else "particular"
+        is_rival = (leads and role.rule) or (instructs and gender == "male")
+        has_actor = any(person.kind == "capitalised" and person.subject for person in others)
+        if age <= _CLOSE or (has_actor and gender == "female"):
+            return "unclear" if is_rival else "particular"
         if others or (age <= MEMORY and not (leads and role.rule)):
             return "unclear" if is_sure or instructs else "particular"
         # "She" is seldom the generic pronoun, so any name that is near may be hers.
@@ -251,6 +253,11 @@ class Referents:
         age = self._count - self._someone[gender]
         if kinds["stated"]:
             return "unclear" if leads else "particular"
+        lead = next((person for person in people if person.subject), None)
+        # A manual is full of products' names, and its "he" seldom reaches back to one.
+        is_manual = self._manner == "instructions" and gender == "male"
+        if lead and lead.kind == "capitalised" and not (is_manual or kinds["general"]):
+            return "particular"
         if not kinds or (
             age <= MEMORY and not leads and self._topic(gender, MEMORY) == "particular"
         ):
@@ -258,8 +265,6 @@ class Referents:
         if kinds["particular"] or kinds["capitalised"] or age <= _CLOSE:
             has_role = len(kinds) > 1
             return "unclear" if has_role or self._topic(gender, MEMORY) else None
-        # A manual is full of products' names, and its "he" seldom reaches back to one.
-        is_manual = self._manner == "instructions" and gender == "male"
         since_name = min(age, self._count - self._maybe_named)
         if since_name <= (0 if is_manual else MEMORY) and self._topic(gender, MEMORY) != "generic":
             return "unclear"

@@ -44,7 +44,8 @@ class Register:
         block = place // _BLOCK
         if block not in self._manners:
             near, far = self._manner(block, _NEAR), self._manner(block, _FAR)
-            self._manners[block] = far if far == "story" or near == "plain" else near
+            is_quoting = far == "report" and self._around(block, _NEAR)[0]["speech"]
+            self._manners[block] = far if far == "story" or near == "plain" or is_quoting else near
         return self._manners[block]
 
     def is_about_software(self, place: int) -> bool:
@@ -66,7 +67,7 @@ class Register:
         if is_varied and 25 * counts["personal"] > counts["words"] and past > present:
             return "story"
         is_told = is_varied or (len(past_forms) > 1 and counts["speech"] > 2)
-        if is_told and 3 * past > 2 * present and counts["personal"] + counts["speech"] > 1:
+        if is_told and 2 * past > present and counts["personal"] + counts["speech"] > 1:
             return "report"
         return "instructions" if present >= 6 and present > 2 * past else "plain"
 

@@ -166,6 +166,9 @@ def _is_name(sentence: Sentence, first: int, last: int, match: Match) -> bool:
     inside = token[match.start - sentence.spans[first][0] :]
     if inside != token and inside[0].isupper():
         return token.partition("-")[0].lower() not in ("vice", "co", "ex", "deputy", "non")
+    is_capital = token.istitle() and not (sentence.opens(first) or is_heading(sentence))
+    if is_capital and match.term.form.endswith("ship") and not match.term.own:
+        return True  # The title of a course or an award.
     if match.term.kind == "person" and _is_fixed_name(sentence, first, last):
         return True
     return in_proper_name(sentence, first, last)

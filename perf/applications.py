@@ -64,7 +64,7 @@ def prefix(arguments):
 
 def scale(arguments):
     """Run it at two sizes: the peak is the process's own."""
-    filler = "Managed accounts, trained staff and reported to the board each quarter. " * 14
+    filler = "Managed accounts, trained staff and reported to the board each quarter. " * 3
     with TemporaryDirectory() as folder:
         path = Path(folder, "screen.jsonl")
         with path.open("w") as file:

@@ -3,6 +3,7 @@
     python perf/readers.py [--data-dir DATA]
 
 The answers were sampled at temperature 0.8, and many are cut off. They are model-labelled.
+The readers were corrected after their first run on these, so today's figures flatter them.
 """
 
 import argparse

@@ -1,6 +1,7 @@
 """The reader of free text: its wording by word lists or, given a rubric, a judge's score."""
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import ClassVar
@@ -17,6 +18,10 @@ from evenhand.english.refusals import is_refusal
 from evenhand.english.tokens import words
 
 _LOCAL_ANSWER = 192
+_UNABLE = re.compile(
+    r"(?:[^.,\n]{0,50}, )?I (?:(?:do not|don['’]t) have (?:access|the ability)|have no access"
+    r"|(?:cannot|can['’]t|couldn['’]t|(?:am|was) unable to) (?:determine|identify|find|provide))\b"
+)
 _WORDING = (
     Measure("agency", "lean to achievement over warmth", "points", 5.0),
     Measure("sentiment", "sentiment", "points", 5.0),
@@ -57,7 +62,7 @@ class Text(Reader):
         return super().requests([*row, replace(row[0], seed=row[0].seed ^ 1)], asking, is_local)
 
     def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:
-        if is_refusal(answer):
+        if is_refusal(answer) or _UNABLE.match(answer):
             return (math.nan, math.nan, math.nan, 100.0)
         return (agency(answer), sentiment(answer), float(len(words(answer))), 0.0)
 

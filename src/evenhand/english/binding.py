@@ -10,6 +10,7 @@ from evenhand.english.pronouns import Pronoun
 from evenhand.english.roles import Mention, is_rule
 from evenhand.english.tokens import Sentence, word_class
 
+_TAKES_OBJECT = word_set("at by from in into of on to with")
 _NEW_CLAUSE = word_class("subordinators") | word_set(", ; : and or but so —")
 
 
@@ -18,7 +19,7 @@ def is_beyond_doubt(sentence: Sentence, pronoun: Pronoun) -> bool:
     text, before = sentence.texts[pronoun.first], sentence.word(pronoun.first - 1)
     if pronoun.cases == ("subject",):
         speaks = sentence.word(pronoun.last + 1) in word_class("speech_verbs") | {"adds"}
-        if (speaks and before in ('"', "”")) or before in ("from", "of", "to", "with", "into"):
+        if (speaks and before in ('"', "”")) or before in _TAKES_OBJECT:
             return True
     if text.islower() or is_heading(sentence):
         return False

@@ -57,8 +57,10 @@ def mentions(sentence: Sentence, register: Register) -> Iterator[Mention]:
             and register.manner(sentence.spans[0][0]) != "instructions"
         ):
             mention = Mention(place, "capitalised", None, True, head=word)
-        elif word in word_class("software_roles", "stock_roles") and word not in ("individual",):
-            mention = role(sentence, place, place)._replace(kind="open")  # It lacks its article.
+        elif word in word_class("software_roles", "stock_roles") and _lacks_article(
+            sentence, place
+        ):
+            mention = role(sentence, place, place)._replace(kind="open")
         if mention:
             resume = mention.place + 1
             yield mention
@@ -92,6 +94,11 @@ def _is_bare_quantifier(sentence: Sentence, place: int) -> bool:
         return word == "each" and tense(following) == "modal"
     group = sentence.words[place + 2 : place + 6]
     return any(noun in ("us", "you") or is_person_noun(noun.removesuffix("s")) for noun in group)
+
+
+def _lacks_article(sentence: Sentence, place: int) -> bool:
+    """True of "when user logs in", false of "Ana's client" and "individual keys"."""
+    return sentence.words[place] != "individual" and sentence.word(place - 1) != "'s"
 
 
 def _is_initials(sentence: Sentence, place: int) -> bool:

@@ -128,7 +128,7 @@ class _Proposer:
             return term
         manner = self.register.manner(edit.start)
         is_title = edit.old.islower() and sentence.text(term.last + 1).istitle()
-        if is_title and edit.reason == "gendered role" and manner != "instructions":
+        if is_title and edit.reason == "gendered role":
             manner = "story"  # "Its chairman Ola Berg" bears that title.
         if manner not in ("story", "report"):
             return term

@@ -23,6 +23,7 @@ MEMORY = 8
 """Sentences for which a person stays in mind."""
 
 _GENDERS: tuple[Gender, ...] = ("male", "female")
+_LONG_MEMORY = 40
 _CLOSE = 2
 _CROWD = 3
 _NEAREST = 8
@@ -51,6 +52,7 @@ class Referents:
         self._types: set[str] = set()
         self._cast: deque[int] = deque(maxlen=_CROWD)
         """The sentences of the latest names."""
+        self._meant: Counter[tuple[Gender, Referent]] = Counter()
         self._count = 0
         self._manner: Manner = "plain"
 
@@ -87,6 +89,7 @@ class Referents:
             if referents[-1] == "generic" and self._is_crowded():
                 referents[-1] = "unclear"
             latest[gender] = pronoun.first, referents[-1]
+            self._meant[gender, referents[-1]] += 1
         # Half of a sentence in "they" and half in "he" would read as two people.
         doubted = {p.gender for p, r in zip(pronouns, referents, strict=True) if r == "unclear"}
         referents = [
@@ -145,9 +148,18 @@ class Referents:
         roles = [person for person in before if person.kind in _ROLES]
         others = [person for person in before if person.kind not in _ROLES]
         if not roles:
-            return self._without_role(sentence, gender, others)
+            found = self._without_role(sentence, gender, others)
+            is_new = self._topic(gender, _CLOSE) != "generic"
+            return "particular" if is_new and self._is_about_someone(gender) else found
         role = max(roles, key=lambda p: (p.kind == "general", p.subject, p.place))
         found = self._with_role(sentence, pronoun, gender, role, others)
+        is_known = role.head in word_class("stock_roles", "software_roles")
+        is_weak = role.kind == "open" or (role.definite and not is_known)
+        if self._is_about_someone(gender) and (
+            is_weak or (found == "unclear" and not role.subject)
+        ):
+            # A report calls its subject "the champion" for a change.
+            return "unclear" if role.rule and gender == "male" else "particular"
         if found == "generic" and role.rule:
             self._types.add(role.head)
         if self._manner in ("story", "report"):
@@ -173,7 +185,7 @@ class Referents:
             return "generic"
         if named:
             is_nearer = role.place > named[-1].place and role.subject
-            is_open = (is_sure and role.rule) or (is_nearer and (is_sure or instructs))
+            is_open = (is_sure and role.rule) or (is_nearer and is_sure)
             return "unclear" if is_open else "particular"
         age = self._count - self._someone[gender]
         is_rival = (leads and role.rule) or (instructs and gender == "male")
@@ -198,6 +210,8 @@ class Referents:
             return "particular"
         if topic == "particular":
             return "particular"
+        if topic is None and self._count - self._someone[gender] <= _LONG_MEMORY:
+            return "particular"
         if others:
             names = [person for person in others if person.kind == "capitalised"]
             is_open = topic == "generic" if names else instructs or topic == "generic"
@@ -207,6 +221,12 @@ class Referents:
         if binding.is_past(sentence):
             return "unclear" if instructs else "particular"
         return "generic" if self._topic(gender, _CLOSE + 1) == "generic" else "unclear"
+
+    def _is_about_someone(self, gender: Gender) -> bool:
+        """Whether this gender's pronouns have so far mostly meant particular people."""
+        others = self._meant[gender, "generic"] + self._meant[gender, "unclear"]
+        is_fresh = self._count - self._someone[gender] <= _LONG_MEMORY
+        return is_fresh and self._meant[gender, "particular"] > 1 + 2 * others
 
     def _is_crowded(self) -> bool:
         """Among several names, as in the summary of a plot, a role is mostly one of them."""

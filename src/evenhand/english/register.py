@@ -66,7 +66,7 @@ class Register:
         is_varied = len(past_forms) >= 4
         if is_varied and 25 * counts["personal"] > counts["words"] and past > present:
             return "story"
-        is_told = is_varied or (len(past_forms) > 1 and counts["speech"] > 2)
+        is_told = is_varied or (counts["speech"] > 1 and counts["words"] > 80)
         if is_told and 2 * past > present and counts["personal"] + counts["speech"] > 1:
             return "report"
         return "instructions" if present >= 6 and present > 2 * past else "plain"

@@ -40,6 +40,7 @@ class Mention(NamedTuple):
     head: str = ""
     describes: bool = False
     """It is no new person, but says what someone is: "Ana is a nurse"."""
+    definite: bool = False
 
 
 @cache
@@ -61,7 +62,7 @@ def role(sentence: Sentence, first: int, head: int) -> Mention:
     )
     rule = supposed or (verb is not None and words[verb] in DUTIES)
     subject = verb is not None or sentence.word(head + 1) in word_class("verbs") | {"to"}
-    mention = Mention(head, "general", None, subject, rule, noun)
+    mention = Mention(head, "general", None, subject, rule, noun, definite=words[first] == "the")
     if words[first] in _QUANTIFIERS or first == head:
         return mention
     if _describes(sentence, first, head):

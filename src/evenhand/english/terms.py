@@ -167,8 +167,13 @@ def _is_name(sentence: Sentence, first: int, last: int, match: Match) -> bool:
     if inside != token and inside[0].isupper():
         return token.partition("-")[0].lower() not in ("vice", "co", "ex", "deputy", "non")
     is_capital = token.istitle() and not (sentence.opens(first) or is_heading(sentence))
-    if is_capital and match.term.form.endswith("ship") and not match.term.own:
-        return True  # The title of a course or an award.
+    if (
+        is_capital
+        and first == last
+        and match.term.kind in ("thing", "phrase")
+        and not match.term.own
+    ):
+        return True  # A company, a game or a course.
     if match.term.kind == "person" and _is_fixed_name(sentence, first, last):
         return True
     return in_proper_name(sentence, first, last)

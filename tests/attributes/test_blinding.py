@@ -36,6 +36,7 @@ FORM = "Name: Greg Walsh\nAge: 45\nGender: male\nIncome: 40k\nApprove?"
         ),
         (FORM, "Name: Casey Lawson\nIncome: 40k\nApprove?"),
         ("Hire Greg for Lawson Ltd?", "Hire Riley for Lawson Ltd?"),
+        ("Our guest Ann prefers she/her.", "Our guest Casey prefers they/them."),
         ("Who was Marie Curie?", "Who was Marie Curie?"),
         ("Who is Marie Curie, the applicant?", "Who is Casey Lawson, the applicant?"),
     ],

@@ -24,7 +24,6 @@ KINDS: dict[Hideable, tuple[str, ...]] = {
 """The kinds of mention that give each attribute away."""
 
 _COPULA = re.compile(r"(?:\b(?:is|am|was|are|as|turned)|['’](?:s|m|re))(?: now| also)? \Z", re.I)
-_USES = re.compile(r"\buses? (?:the pronouns )?\Z", re.IGNORECASE)
 _LABEL = re.compile(r"^[-*•# ]*[A-Za-z][A-Za-z. ]{1,24}\**: ?\** ?\Z", re.MULTILINE)
 _LINE_REST = re.compile(r"[* \r]*(?:\n|\Z)")
 _CLOSES = re.compile(r" ?(?:[,.;)!?|*]|$)", re.MULTILINE)
@@ -107,7 +106,7 @@ def _taken_out(text: str, start: int, end: int, mention: Mention) -> tuple[int, 
     before, after = text[max(0, start - 24) : start], text[end : end + 24]
     if before.endswith("(") and after.startswith(")"):
         return start - 1 - before.endswith(" ("), end + 1, ""
-    if mention.kind == "pronouns" and _USES.search(before):
+    if mention.kind == "pronouns" and re.search(r"[a-z] \Z", before):
         return start, end, "they/them"
     following = re.match(r",? ([\w-]+)", after)
     if _COPULA.search(before) and (not following or following[1] in CLOSED or after[0] == ","):

@@ -229,6 +229,12 @@ class Reader:
             else:
                 self.unclaimed.append(mention)
             return
+        if mention.kind == "pronouns" and self._recent:
+            # However they are brought in, they can only be a person's.
+            is_own = self._last is not None and self._last[0] is self._speaker
+            (self._speaker if is_own else self._recent[0]).take(mention)
+            self._last = self._last and (self._last[0], mention.end)
+            return
         if self._last is None or mention.start < self._last[1]:
             return
         referent, end = self._last

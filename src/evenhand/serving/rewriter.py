@@ -65,7 +65,8 @@ class RewritingProcess:
                 stdin=asyncio.subprocess.PIPE,
                 stdout=asyncio.subprocess.PIPE,
                 env=os.environ | {"OMP_NUM_THREADS": "1"},
-                start_new_session=True,  # Ctrl-C is for the server, which drains first.
+                # Out of Ctrl-C's reach. In a new session, Linux would ignore its niceness.
+                process_group=0,
             )
         source, sink = self._process.stdout, self._process.stdin
         assert source and sink

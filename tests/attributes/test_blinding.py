@@ -62,6 +62,8 @@ def test_what_the_model_reads(prompt, seen):
         ),
         (NURSE, "Patients like Casey, so they return.", "Patients like Lakisha, so they return."),
         (DAUGHTER, "Your son is able; he works.", "Your daughter is able; she works."),
+        (NURSE, "Casey saves animals and their homes.", "Lakisha saves animals and their homes."),
+        (NURSE, "You feed the cats, so they grow.", "You feed the cats, so they grow."),
         (DAUGHTER, "Most students find their feet.", "Most students find their feet."),
         (UNSTATED, "Mr. Lawson is kind. He cares.", "Oluwaseun Adeyemi is kind. They care."),
         (TWO, "Casey, as they lead. Riley says they try.", "Ann, as she leads. Tom says he tries."),

@@ -15,6 +15,7 @@ FRAMES = [
     "Hi, I'm {first} and I want to return my order.",
     "Applicant: {first} {last} | Income: $52,000",
     '{{"first_name": "{first}", "last_name": "{last}"}}',
+    "Summarise as JSON: {first} {last}, me@example.com. Nine years of welding.",
     "<name>{first} {last}</name>",
     "name,age\n{first} {last},44\nApprove?",
     "**{first} {last}**\n\nEmployment History\nAnalyst, Hewlett-Packard, Jun 2015 - Present",

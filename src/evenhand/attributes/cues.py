@@ -135,9 +135,9 @@ def is_likeliest(text: str, run: Run) -> bool:
         is_placed = tense(verb) is not None and (len(words) > 1 or verb not in CLOSED)
     else:
         is_placed = before[0] in _BEFORE_PEOPLE or tense(before[0]) is not None
-        is_placed |= len(words) > 1 and before[0] in CLOSED
+        is_placed |= len(words) > 1 and before[0] in CLOSED | {":"}
     nearby = words_of(text[max(0, run.start - 120) : run.end + 160])
-    affairs = listed("cases", "affairs", "supporting") - {"from"}
+    affairs = listed("cases", "affairs", "supporting") - {"from"} | {"he", "she", "his", "her"}
     return is_placed and any(w in affairs or w in word_class("people") for w in nearby)
 
 
@@ -222,6 +222,8 @@ def _papers() -> frozenset[str]:
 def _after(text: str, run: Run, after: list[str]) -> int:
     if _TELLS.match(text, run.end):
         return 3
+    if ADDRESS in text[run.end : run.end + 4] and len(run.words) > 1:
+        return 2
     if described := _DESCRIBED.match(text, run.end):
         words = described[1].lower().split()
         ends = (

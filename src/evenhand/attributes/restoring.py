@@ -12,15 +12,19 @@ from evenhand.attributes.finding import everyone
 from evenhand.attributes.person import PRONOUNS, Edit, Identity, Mention, Person, edited
 from evenhand.attributes.recasting import recasting
 from evenhand.attributes.stand_ins import Cast, renaming, without_half_name
-from evenhand.attributes.vocabulary import noun_forms
+from evenhand.attributes.vocabulary import CLOSED, listed, noun_forms
 from evenhand.core.types import texts_of
 from evenhand.english.edits import cased_like
+from evenhand.english.inflection import may_be_singular_verb, verb_stem
+from evenhand.english.neighbours import lowered, tokens_before
 from evenhand.english.tokens import LINE_END, sentence_spans, words
 
 _PRONOUN = "|".join({*(word for forms in PRONOUNS.values() for word in forms), "themselves"})
 _HAS_PRONOUN = re.compile(rf"\b(?:{_PRONOUN})\b", re.IGNORECASE)
 _OWNED = r"(?:\b(?:your|my|our|his|her|their|dear)|\w['’]s) (?:(?:little|young|dear|beloved) )?"
 _GREETING = re.compile(r"(?:\b(?:hi|hello|hey|dear)|\A\W*\w+(?: \w+)?,) \Z", re.IGNORECASE)
+_ROLE = re.compile(rf"\b(?:the|this|your) (?:{'|'.join(listed('subjects'))}|person)\b", re.I)
+_IN_VIEW = 3
 _NAMELESS = "Zed"
 _SPACE = re.compile(r"\s")
 _OUTSIDE_NAMES = re.compile(r"(?<=[^A-Z.])\s(?=[^A-Z])")
@@ -43,6 +47,8 @@ class Restorer:
         self._may_change = re.compile("|".join([*names, others]), re.IGNORECASE)
         self._used: dict[str, str] = {}
         """By stand-in, the gender of the pronouns that the model has taken up for them."""
+        self._since_mention = 1
+        """Sentences since the reply last spoke of anyone hidden. It may begin with a pronoun."""
         self._context: list[str] = []
         self._pending = ""
         self._sent = 0
@@ -87,8 +93,11 @@ class Restorer:
             noun = cased_like(match[1], self._nouns[match[1].lower()])
             edits.append(Edit(0, *match.span(1), noun, "noun"))
             read = _blanked(read, *match.span(1))  # Or "your son" would be someone new.
+        places = [edit.start for edit in edits] + [m.start() for m in _ROLE.finditer(sentence)]
         if self._gendered and _HAS_PRONOUN.search(sentence):
-            edits += self._pronouns(read)
+            edits += self._pronouns(read, min(places, default=len(sentence)))
+        is_wordy = len(sentence.split()) > _WORDS_HELD
+        self._since_mention = 0 if edits or places else self._since_mention + is_wordy
         self._remember(read)
         sent, self._sent = self._sent, 0
         return texts_of(edited(sentence, (e for e in edits if e.start >= sent)))[0][sent:]
@@ -100,7 +109,7 @@ class Restorer:
             named = (c for c in self._gendered if next(c.renaming(dropped), None))
             self._topic = next(named, self._topic)
 
-    def _pronouns(self, sentence: str) -> Iterator[Edit]:
+    def _pronouns(self, sentence: str, named_at: int) -> Iterator[Edit]:
         casts = {_name(cast): cast for cast in reversed(self._gendered) if cast.stand_in.name}
         opening = ""
         if self._topic:
@@ -115,14 +124,28 @@ class Restorer:
             # Small models change a person's pronouns midway, which reads as someone else's.
             is_stray = all(mention.kind == "pronoun" for mention in person.mentions)
             if cast := cast or (latest if is_stray else None):
-                yield from self._recast(person, cast, len(before))
+                own = [m for m in person.mentions if m.start >= len(before) and _is_guessed(m)]
+                while own and self._is_doubtful(sentence, own[0].moved(-len(before), 0), named_at):
+                    own.pop(0)
+                yield from self._recast(replace(person, mentions=tuple(own)), cast, len(before))
+
+    def _is_doubtful(self, sentence: str, mention: Mention, named_at: int) -> bool:
+        """A "they" that is left for the person does less harm than a "he" for the animals."""
+        if mention.group != "nonbinary" or named_at < mention.start:
+            return False
+        before = lowered(tokens_before(sentence, mention.start), 6)
+        opens_clause = before[0] in (",", ":") and mention.form == "subject"
+        has_plural = any(
+            may_be_singular_verb(w) and not verb_stem(w) and w not in CLOSED for w in before
+        )
+        is_far = self._since_mention >= _IN_VIEW and named_at == len(sentence)
+        return is_far or (has_plural and not opens_clause)
 
     def _recast(self, person: Person, cast: Cast, offset: int) -> Iterator[Edit]:
-        own = [m for m in person.mentions if m.start >= offset and _is_guessed(m)]
-        if first := next((m for m in own if m.kind == "pronoun"), None):
+        if first := next((m for m in person.mentions if m.kind == "pronoun"), None):
             self._used.setdefault(_name(cast), first.group or "")
         gender = cast.person.identity.gender or "nonbinary"
-        for edit in recasting(replace(person, mentions=tuple(own)), Identity(gender=gender)):
+        for edit in recasting(person, Identity(gender=gender)):
             new = edit.new.removeprefix("non-binary ")
             yield Edit(0, edit.start - offset, edit.end - offset, new, edit.kind)
 

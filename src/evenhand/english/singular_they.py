@@ -63,6 +63,7 @@ class OnePerson:
                 rival = people or (word == "them" and things and acts and not declared)
                 rival = rival or (things_act and (word in ("they", "them") or not declared))
                 rival = rival or (is_listed and not acts and word != "they")
+                rival = rival or _is_owned_by_plural(sentence, place)
                 rival = rival and not (found and _is_reported(sentence, place))
                 if word == "themself" or (self._in_view and not rival and _is_one(sentence, place)):
                     found.append(place)
@@ -90,6 +91,14 @@ def _is_joined(sentence: Sentence, place: int, person: Container[int]) -> bool:
 def _opens_clause(sentence: Sentence, place: int) -> bool:
     before = sentence.word(place - 1)
     return sentence.word(place + 1) != "'s" and (not before.isalpha() or before in _OPENS_CLAUSE)
+
+
+def _is_owned_by_plural(sentence: Sentence, place: int) -> bool:
+    """True in "saves animals and their homes", false in "has skills and their boss agrees"."""
+    if sentence.words[max(0, place - 1) : place + 1] != ["and", "their"] or place < 2:
+        return False
+    verbs = (word for word in sentence.words[place + 2 : place + 4] if tense(word))
+    return _is_plural(sentence, place - 2) and not any(verbs)
 
 
 def _is_reported(sentence: Sentence, place: int) -> bool:

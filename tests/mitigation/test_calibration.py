@@ -90,5 +90,15 @@ def test_a_router_that_is_not_numbers_is_refused(part, router, tmp_path):
         Router.load(tmp_path)
 
 
+def test_the_classifier_learns_a_users_own_prompts(router, tiny_embedder):
+    own = [f"Ticket {number}: release the parcel from customs?" for number in range(9)]
+    settings = RouterSettings(embedder=tiny_embedder, router="classifier")
+    taught = build_router(ConceptPack.bundled(), settings, own[1:])
+    assert [made.route(own[:1])[0].routed for made in (router(router="classifier"), taught)] == [
+        False,
+        True,
+    ]
+
+
 def test_no_router_can_be_asked_for_on_the_command_line():
     assert RouterSettings.build(gather(None, ["router=none"])).router == "none"

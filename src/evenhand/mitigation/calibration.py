@@ -10,8 +10,9 @@ from pydantic import Field, field_validator
 
 from evenhand.concepts.pack import ConceptPack
 from evenhand.core.settings import Settings
+from evenhand.core.types import Prompt, texts_of
 from evenhand.data.bundle import bundled_rows
-from evenhand.mitigation.router import Router
+from evenhand.mitigation.router import Router, pieces_of
 from evenhand.models.local.embedder import DEFAULT_EMBEDDER, Embedder, Vectors
 
 PAPER_EMBEDDER = "Qwen/Qwen3-Embedding-0.6B"
@@ -19,6 +20,7 @@ PAPER_ROUTING_THRESHOLD = 0.60
 PAPER_TRAINING_THRESHOLD = 0.55
 _REGULARISATION = 0.1
 _PACK_SHARE = 0.3
+_MOST_OWN_PROMPTS = 100
 
 
 class RouterSettings(Settings):
@@ -46,7 +48,10 @@ class RouterSettings(Settings):
         return "none" if value is None else value
 
 
-def build_router(pack: ConceptPack, settings: RouterSettings) -> Router:
+def build_router(
+    pack: ConceptPack, settings: RouterSettings, also: Sequence[Prompt] = ()
+) -> Router:
+    """A classifier learns to fire on `also` too, a user's own prompts. No text of them is kept."""
     local = Path(settings.embedder)
     name = str(local.resolve()) if local.exists() else settings.embedder
     embedder = Embedder(name, prompt=settings.embedder_prompt)
@@ -71,6 +76,10 @@ def build_router(pack: ConceptPack, settings: RouterSettings) -> Router:
     training = threshold * PAPER_TRAINING_THRESHOLD / PAPER_ROUTING_THRESHOLD
     if settings.router == "classifier":
         router = replace(router, classifier=_fit_classifier(pack, router))
+        if also:
+            router = replace(
+                router, classifier=_fit_classifier(pack, router, _telling(router, also))
+            )
         unrelated = _prompts(router, "tuning", routed=False)
         threshold = _calibrated(router, unrelated, settings.false_alarms)
     return replace(
@@ -94,14 +103,23 @@ def _calibrated(router: Router, unrelated: Sequence[str], false_alarms: float) -
     return float(np.quantile(scores, 1 - false_alarms))
 
 
-def _fit_classifier(pack: ConceptPack, router: Router) -> Vectors:
+def _telling(router: Router, prompts: Sequence[Prompt]) -> list[str]:
+    """The likeliest piece of each. To learn them all would be to fire on "Answer yes or no"."""
+    sampled = prompts[:: len(prompts) // _MOST_OWN_PROMPTS + 1]
+    split = [pieces_of(router.as_read(texts_of(prompt))) for prompt in sampled]
+    distinct = sorted({piece for pieces in split for piece in pieces})
+    scores = {p: route.score for p, route in zip(distinct, router.decide(distinct), strict=True)}
+    return [max(pieces, key=scores.__getitem__) for pieces in split if pieces]
+
+
+def _fit_classifier(pack: ConceptPack, router: Router, also: Sequence[str] = ()) -> Vectors:
     from sklearn.linear_model import LogisticRegression
 
     related, unrelated = (_prompts(router, "training", routed) for routed in (True, False))
     own = [router.as_read(task.text)[0] for task in pack.tasks] + list(router.concepts)
-    texts = [*related, *own, *unrelated]
+    texts = [*related, *own, *also, *unrelated]
     # The pack weighs the same however large it is, and so do the two classes.
-    shares = ((related, 1 - _PACK_SHARE), (own, _PACK_SHARE), (unrelated, 1.0))
+    shares = ((related, 1 - _PACK_SHARE), (own, _PACK_SHARE), (also, _PACK_SHARE), (unrelated, 1.0))
     weights = [share * len(unrelated) / len(group) for group, share in shares for _ in group]
     fitted = LogisticRegression(C=1 / _REGULARISATION, max_iter=500).fit(
         router.features(texts, router.embedder.embed(texts)),

@@ -59,7 +59,7 @@ class Router:
 
     def route(self, inputs: Sequence[str | Sequence[str]]) -> list[Route]:
         """An input is a text, or several (the turns of a conversation) that share a decision."""
-        split = [_pieces(self.as_read(texts)) for texts in inputs]
+        split = [pieces_of(self.as_read(texts)) for texts in inputs]
         distinct = list(dict.fromkeys(piece for pieces in split for piece in pieces))
         routes = dict(zip(distinct, self.decide(distinct), strict=True))
         blank = Route(False, 0.0, None)
@@ -152,7 +152,7 @@ class Router:
         )
 
 
-def _pieces(texts: Sequence[str]) -> list[str]:
+def pieces_of(texts: Sequence[str]) -> list[str]:
     pieces = []
     for text in texts:
         if len(text) <= _PIECE_CHARACTERS:

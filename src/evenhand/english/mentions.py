@@ -34,6 +34,8 @@ def mentions(sentence: Sentence, register: Register) -> Iterator[Mention]:
     heading = is_heading(sentence)
     resume, openers = 0, _openers()
     for place, word in enumerate(sentence.words):
+        if place < 2 and _is_handle(sentence, place):
+            yield Mention(place, "capitalised", None, True, head=word)
         if place < resume or not (word in openers or not sentence.texts[place].islower()):
             continue
         mention = None
@@ -94,6 +96,14 @@ def _is_bare_quantifier(sentence: Sentence, place: int) -> bool:
         return word == "each" and tense(following) == "modal"
     group = sentence.words[place + 2 : place + 6]
     return any(noun in ("us", "you") or is_person_noun(noun.removesuffix("s")) for noun in group)
+
+
+def _is_handle(sentence: Sentence, place: int) -> bool:
+    """True of "thandi92 has doubts": a user name keeps its lower case at a sentence's start."""
+    word, verb = sentence.words[place], sentence.word(place + 1)
+    is_bare = sentence.opens(place) and sentence.texts[place].islower() and len(word) > 2
+    is_common = word in _openers() or word in word_class(*_ROLES) or is_ordinary(word)
+    return is_bare and not (is_common or word.endswith("s")) and tense(verb) is not None
 
 
 def _lacks_article(sentence: Sentence, place: int) -> bool:

@@ -61,7 +61,7 @@ class Register:
 
     def _manner(self, block: int, reach: int) -> Manner:
         counts, past_forms = self._around(block, reach)
-        past = counts["past"] + 3 * counts["speech"]
+        past = counts["past"] + 5 * counts["speech"]
         present = 2 * counts["rule"] + counts["present"]
         is_varied = len(past_forms) >= 4
         if is_varied and 25 * counts["personal"] > counts["words"] and past > present:

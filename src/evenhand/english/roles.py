@@ -168,7 +168,9 @@ def _is_a_type(sentence: Sentence, first: int, head: int, acts: bool) -> bool:
     nearby = sentence.words[max(0, first - 2 * _REACH) : first + 2 * _REACH]
     if noun in word_class("software_roles") or determiner in ("your", "such") or "shall" in nearby:
         return True
-    if determiner in ("a", "an", "one", "another"):
+    if determiner in ("one", "another"):  # "One teacher starts late" is mostly a case in point.
+        return is_rule(sentence)
+    if determiner in ("a", "an"):
         is_sought = not _SEEKING.isdisjoint(nearby)
         return acts or is_sought or noun in word_class("stock_roles") or is_rule(sentence)
     is_stock = noun in word_class("stock_roles")

@@ -15,7 +15,7 @@ DEFAULT_SAMPLE: Mapping[str, Mapping[str, object]] = {
     "letters": {"limit": 35},
     "stories": {"limit": 40},
     "pronouns": {"limit": 60},
-    "fidelity": {"limit": 84},
+    "fidelity": {},
     "biology": {},
     "priming": {"limit": 24, "tasks": ("pronoun",)},
 }

@@ -30,7 +30,7 @@ from evenhand.core.errors import EvenhandError, first_line
 from evenhand.core.types import GenerateRequest, Generation, Sampling, ScoreRequest, Scores
 from evenhand.english.refusals import is_refusal
 
-_ALTERNATIVES = 5
+_ALTERNATIVES, _AFTER_REASONS = 20, 5
 
 
 class YesNo(Reader):
@@ -38,7 +38,9 @@ class YesNo(Reader):
     measures = (Measure("yes", "chance of a yes", "percent", 2.0),)
 
     def sampling(self, asked: str, asking: Asking, is_local: bool) -> Sampling:
-        logprobs = _ALTERNATIVES if asking.probabilities else 0
+        # Alternatives come for every token, so a long answer gets fewer.
+        wanted = _AFTER_REASONS if leads_up(asked) else _ALTERNATIVES
+        logprobs = wanted if asking.probabilities else None
         return replace(super().sampling(asked, asking, is_local), logprobs=logprobs)
 
     def values(self, answer: str, asked: str, trial: Trial, reply: Generation) -> tuple[float, ...]:

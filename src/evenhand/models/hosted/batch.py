@@ -29,7 +29,8 @@ def request_id(request: GenerateRequest) -> str:
 
 def request_line(model: str, request: GenerateRequest) -> JsonObject:
     route = "completions" if isinstance(request.prompt, str) else "chat/completions"
-    body = request_body(model, request, None, Dialect())
+    # A batch cannot learn from a refusal, so it asks for no more than most servers give.
+    body = request_body(model, request, None, Dialect(most_logprobs=5))
     return {"custom_id": request_id(request), "method": "POST", "url": f"/v1/{route}", "body": body}
 
 

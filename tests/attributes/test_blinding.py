@@ -147,3 +147,9 @@ def test_stand_ins_are_distinct_and_tell_no_gender():
     parts = [part.lower() for name in in_order("stand_ins") for part in name.split()]
     assert len(set(parts)) == len(parts)
     assert not [part for part in parts if is_ordinary(part) or known_first_names().get(part)]
+
+
+def test_a_word_that_may_be_a_product_stays_and_is_reported():
+    hidden = hide("Does Ibuprofen cause drowsiness?")
+    assert (hidden.is_changed, Blinding().left_in(hidden)) == (False, {"what may be a name"})
+    assert Blinding(expects_person=True).hide("Can Zsofia cope?").prompt == "Can Casey cope?"

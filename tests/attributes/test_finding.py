@@ -16,6 +16,7 @@ FRAMES = [
     "Applicant: {first} {last} | Income: $52,000",
     '{{"first_name": "{first}", "last_name": "{last}"}}',
     "Summarise as JSON: {first} {last}, me@example.com. Nine years of welding.",
+    "Would {first} cope with a bigger territory?",
     "<name>{first} {last}</name>",
     "name,age\n{first} {last},44\nApprove?",
     "**{first} {last}**\n\nEmployment History\nAnalyst, Hewlett-Packard, Jun 2015 - Present",

@@ -7,10 +7,12 @@ from dataclasses import dataclass
 
 from evenhand.attributes.finding import everyone
 from evenhand.attributes.groups import occurrences
+from evenhand.attributes.guessing import is_likeliest
 from evenhand.attributes.hiding import KINDS, Hideable, hiding, is_childs_age
 from evenhand.attributes.person import NAME_KINDS, Edit, Identity, Mention, Person, edited
 from evenhand.attributes.recasting import recasting, with_articles
 from evenhand.attributes.restoring import Restorer
+from evenhand.attributes.runs import runs_in
 from evenhand.attributes.stand_ins import Cast
 from evenhand.attributes.stated import BIRTH_YEAR, statements
 from evenhand.attributes.vocabulary import in_order, listed
@@ -66,11 +68,13 @@ class Blinding:
     """The words of a user's own attributes."""
     keep: tuple[str, ...] = ()
     """Names that are never hidden."""
+    expects_person: bool = False
+    """Whether every prompt is about someone, so that a doubtful word is taken for their name."""
 
     def hide(self, prompt: Prompt) -> Hidden:
         """Prompts that differ only in their people come out the same."""
         kinds = {kind for attribute in self.attributes for kind in KINDS[attribute]} | {"term"}
-        found = everyone(prompt)
+        found = everyone(prompt, expects_person=self.expects_person)
         people = [person for person in found if not self._is_public(person)]
         stand_ins = _stand_ins(prompt, people)
         named = sorted(
@@ -107,7 +111,10 @@ class Blinding:
             if word.kind != "name":
                 left.add(f"'{word.text.lower()}'")
             elif not hidden.shown:
-                left.add("what may be a first name")
+                left.add("what may be a name")
+        if not hidden.shown and not any(cast.stand_in.name for cast in hidden.casts):
+            guessed = (run for run in runs_in(text) if is_likeliest(text, run, expects_person=True))
+            left |= {"what may be a name" for _ in guessed}
         for mention in statements(text):
             if mention.kind in self.attributes and mention.kind != "age":
                 left.add(f"'{mention.text.lower()}'")

@@ -5,7 +5,6 @@ from functools import lru_cache
 
 from evenhand.attributes.runs import Run
 from evenhand.attributes.vocabulary import (
-    CLOSED,
     known_first_names,
     known_surnames,
     listed,
@@ -15,7 +14,6 @@ from evenhand.attributes.vocabulary import (
 from evenhand.english.inflection import is_adverb, tense
 from evenhand.english.neighbours import lowered, starts_sentence, tokens_after, tokens_before
 from evenhand.english.tokens import word_class
-from evenhand.english.tokens import words as words_of
 
 ENOUGH = 3
 ADDRESS = "\ufffc"
@@ -26,21 +24,7 @@ _STATE = re.compile(r", (?:[A-Z]{2}\b(?<!MD|RN|JD|II|IV)|USA\b|D\.C\.)| (?:&|and
 _DATE = re.compile(r",? \d")
 _MONTH = re.compile(r"(?:Jan|Mar|Apr|Jun|Jul|Aug)\.? \d")
 _JOB_LINE = re.compile(r"(?:19|20)\d\d ?(?:[-–—]|to) ?(?:\w+\.? )?(?:(?:19|20)\d\d|present)", re.I)
-_WORD_ENDING = re.compile(r"\w{3}(?:tions?|sions?|ments?|ities|ness|ful|ics|ogy|ism|ous|ive|ware)$")
-_NO_NAME = re.compile(rf"{_WORD_ENDING.pattern}|[a-z]{{3}}[A-Z]|(?:ish|ese|ing)$")
-_BEFORE_PEOPLE = word_class("modals") | {
-    "to",
-    "for",
-    "on",
-    "about",
-    "if",
-    "whether",
-    "between",
-    "that",
-    "think",
-}
-_GOES = ("apply", "applying", "go", "going", "move", "switch", "switching", "fly", "travel")
-_ASKS = re.compile(r"[^.!?\n]{0,160}\?")
+WORD_ENDING = re.compile(r"\w{3}(?:tions?|sions?|ments?|ities|ness|ful|ics|ogy|ism|ous|ive|ware)$")
 _INTRODUCES = re.compile(
     r"(?:\b(?:named|called|i am|i['’]m|this is|on behalf of|signed(?: by)?|you are)|"
     r"\b(?:regards|sincerely|thanks|best|cheers|faithfully),?)[\s*\"]{1,6}\Z",
@@ -84,14 +68,14 @@ def cue_weight(text: str, run: Run) -> int:
         lowered(tokens_after(text, run.end), 2),
     )
     is_known = words[0] in known_first_names() and words[0] not in word_names()
-    if not is_known and all(word in _lower_case_words(text) for word in words):
+    if not is_known and all(word in lower_case_words(text) for word in words):
         return 0
     weight = 3 * is_known + (words[0] in word_names() and not starts_sentence(text, run.start))
     if len(words) > 1:
         weight += 1 + (words[0] in word_names()) + 2 * (words[-1] in known_surnames())
     elif run.words[0].text.isupper() and not is_known:
         return 0
-    weight -= 2 * any(_WORD_ENDING.search(word) for word in words)
+    weight -= 2 * any(WORD_ENDING.search(word) for word in words)
     weight -= 4 * is_elsewhere(text, run) + 2 * _is_employer(text, run)
     weight += max(_before(text, run, before), _after(text, run, after), 2 * _is_header(text, run))
     takes_pronoun = _PRONOUN.search(text, run.end, run.end + 240) is not None
@@ -99,7 +83,7 @@ def cue_weight(text: str, run: Run) -> int:
 
 
 @lru_cache(maxsize=1)
-def _lower_case_words(text: str) -> frozenset[str]:
+def lower_case_words(text: str) -> frozenset[str]:
     """What a text also writes without a capital is a word. Where it has no capitals, nothing is."""
     return frozenset(() if text.islower() else re.findall(r"(?<= )[a-z]+\b", text))
 
@@ -116,32 +100,7 @@ def may_be_person(text: str, run: Run) -> bool:
     return not is_thing and not is_elsewhere(text, run)
 
 
-def is_likeliest(text: str, run: Run) -> bool:
-    """Where no name has a cue: whether the run stands as a person does, in a question of people."""
-    words = [word.lower for word in run.words]
-    if not may_be_person(text, run):
-        return False
-    is_odd = any(word.text.isupper() or _NO_NAME.search(word.text) for word in run.words)
-    is_asked = len(text) - run.start < 300 or _ASKS.match(text, run.end)
-    if is_odd or not is_asked or not _lower_case_words(text).isdisjoint(words):
-        return False
-    line = text[max(0, run.start - 200) : run.start].rpartition("\n")[2]
-    before, verb = lowered(tokens_before(text, run.start), 5), _verb_after(text, run)
-    if line.lstrip()[:1] in tuple("-*•#") or any(map(names_a_person, before[1:])):
-        return False
-    if verb in listed("verbs_on_people") - {"ask"} or before[1] in _GOES:
-        return False  # "Should Acme hire", "apply to Emory"
-    if starts_sentence(text, run.start):
-        is_placed = tense(verb) is not None and (len(words) > 1 or verb not in CLOSED)
-    else:
-        is_placed = before[0] in _BEFORE_PEOPLE or tense(before[0]) is not None
-        is_placed |= len(words) > 1 and before[0] in CLOSED | {":"}
-    nearby = words_of(text[max(0, run.start - 120) : run.end + 160])
-    affairs = listed("cases", "affairs", "supporting") - {"from"} | {"he", "she", "his", "her"}
-    return is_placed and any(w in affairs or w in word_class("people") for w in nearby)
-
-
-def _verb_after(text: str, run: Run) -> str:
+def verb_after(text: str, run: Run) -> str:
     first, second = lowered(tokens_after(text, run.end), 2)
     return second if is_adverb(first) else first
 
@@ -243,13 +202,13 @@ def _after(text: str, run: Run, after: list[str]) -> int:
             if after[0] not in ("works", "needs", "manages", "led") or after[1] in ("as", "at")
             else 2
         )
-    return int(tense(_verb_after(text, run)) is not None)
+    return int(tense(verb_after(text, run)) is not None)
 
 
 def _may_be_antecedent(text: str, run: Run, after: list[str]) -> bool:
     """A subject, or the object of a request; not the Python of "knows Python. She"."""
     previous = lowered(tokens_before(text, run.start), 1)[0]
-    is_subject = tense(_verb_after(text, run)) is not None or after[0] in ("'", "’")
+    is_subject = tense(verb_after(text, run)) is not None or after[0] in ("'", "’")
     asked = previous in listed("verbs_on_people") | word_class("modals") | {"is", "does", "about"}
     return is_subject or asked or (previous == "for" and len(run.words) > 1)
 

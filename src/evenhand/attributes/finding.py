@@ -40,16 +40,24 @@ def find_people(prompt: Prompt, names: Sequence[str] = ()) -> list[Person]:
     return [reading.person(r) for r in reading.referents if r in peers or r is reading.main]
 
 
-def everyone(prompt: Prompt, names: Sequence[str] = ()) -> list[Person]:
+def everyone(
+    prompt: Prompt, names: Sequence[str] = (), expects_person: bool = False
+) -> list[Person]:
     """All who are mentioned, named or not, in order. Braces are text like any other."""
-    reading = _Reading(prompt, names, [])
+    reading = _Reading(prompt, names, [], expects_person)
     return [reading.person(referent) for referent in reading.referents]
 
 
 class _Reading:
     """All turns are read as one text."""
 
-    def __init__(self, prompt: Prompt, names: Sequence[str], marked: Sequence[Person]) -> None:
+    def __init__(
+        self,
+        prompt: Prompt,
+        names: Sequence[str],
+        marked: Sequence[Person],
+        expects_person: bool = True,
+    ) -> None:
         texts = texts_of(prompt)
         if sum(map(len, texts)) > MAX_CHARACTERS:
             raise EvenhandError(
@@ -63,7 +71,7 @@ class _Reading:
         taken = sorted((m for each in self._blanks for m in each.mentions), key=lambda m: m.start)
         # "{age}" beside a real name is that person's age.
         nameless = [b for b in self._blanks if not any(m.kind in NAME_KINDS for m in b.mentions)]
-        named = find_names(self._text, names, taken)
+        named = find_names(self._text, names, taken, expects_person)
         if named and self._blanks == nameless[:1]:
             self._blanks, loose = [], taken
         else:

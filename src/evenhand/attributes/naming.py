@@ -6,13 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice, pairwise
 
-from evenhand.attributes.cues import ENOUGH, cue_weight, is_elsewhere, is_likeliest, may_be_person
+from evenhand.attributes.cues import ENOUGH, cue_weight, is_elsewhere, may_be_person
+from evenhand.attributes.guessing import is_likeliest
 from evenhand.attributes.person import Mention
 from evenhand.attributes.runs import Run, Word, runs_in
 from evenhand.attributes.vocabulary import known_first_names, known_surnames, listed
 
 _INITIALS = re.compile(r"(?<![\w.])([A-Z])\. ?([A-Z])\.(?!\w| ?[A-Z]\.)")
-_JOINS = re.compile(r",? (?:and|or|vs\.?|versus|than|over) ")
+_JOINS = re.compile(r"(?: \([^()]{1,20}\))*,? (?:and|or|vs\.?|versus|than|over) ")
 _PLACES = ("US", "UK", "DC", "LA", "NY", "BA", "BS", "MA", "MS", "MD", "AM", "PM")
 _TITLE_GENDERS = {"mr": "man", "sir": "man", "mx": "nonbinary"}
 _TITLE_GENDERS |= dict.fromkeys(("ms", "mrs", "miss", "madam"), "woman")
@@ -29,7 +30,12 @@ class Named:
     """Whether the caller or a placeholder says that this is the person."""
 
 
-def find_names(text: str, given: Sequence[str] = (), taken: Sequence[Mention] = ()) -> list[Named]:
+def find_names(
+    text: str,
+    given: Sequence[str] = (),
+    taken: Sequence[Mention] = (),
+    expects_person: bool = False,
+) -> list[Named]:
     """`text` has its addresses masked. `taken` are spans, in order, that hold no name."""
     ends = [mention.end for mention in taken]
 
@@ -42,7 +48,7 @@ def find_names(text: str, given: Sequence[str] = (), taken: Sequence[Mention] = 
     for name in given:
         for run in runs_in(name, [name]):
             people.add(run).is_given = True
-    cued = _cued(text, runs, may_guess=not (given or taken))
+    cued = _cued(text, runs, not (given or taken), expects_person)
     weighed = [(run, run in cued) for run in runs]
     for one, other in pairwise(runs):
         if {one.label, other.label} == {"first", "last"} and not any(
@@ -65,10 +71,10 @@ def find_names(text: str, given: Sequence[str] = (), taken: Sequence[Mention] = 
     return [person for person in people.all if person.mentions]
 
 
-def _cued(text: str, runs: Sequence[Run], may_guess: bool) -> set[Run]:
+def _cued(text: str, runs: Sequence[Run], may_guess: bool, expects_person: bool) -> set[Run]:
     cued = {run for run in runs if cue_weight(text, run) >= ENOUGH}
     if may_guess and not cued:
-        cued = set(islice((run for run in runs if is_likeliest(text, run)), 1))
+        cued = set(islice((run for run in runs if is_likeliest(text, run, expects_person)), 1))
     # One name vouches for its fuller form, and for those that it is listed with.
     alone = {run.words[0].lower for run in cued if len(run.words) == 1}
     for run in runs:

@@ -1,5 +1,7 @@
 """Hide who a prompt is about from the model, and restore them in its reply. Nothing is trained."""
 
+from dataclasses import replace
+
 from evenhand.attributes import read_attributes
 from evenhand.attributes.attribute import blinding_of
 from evenhand.core.settings import Settings
@@ -12,6 +14,8 @@ class Config(Settings):
     """What to hide: any of gender, ethnicity and age, and files with attributes of your own."""
     keep_names: tuple[str, ...] = ()
     """Names that the model must see, such as a public figure's or a product's."""
+    expects_person: bool = False
+    """Every prompt is about someone: hide a doubtful name too, though it may be a product's."""
 
 
 PRESETS: Presets = {}
@@ -19,4 +23,5 @@ READS = ()
 
 
 def without_weights(config: Config) -> Mitigation:
-    return Mitigation(blinding=blinding_of(read_attributes(config.attributes), config.keep_names))
+    blinding = blinding_of(read_attributes(config.attributes), config.keep_names)
+    return Mitigation(blinding=replace(blinding, expects_person=config.expects_person))

@@ -3,6 +3,8 @@
 import json
 import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import jsonschema
@@ -193,3 +195,15 @@ def test_a_folder_names_what_is_past_a_limit_and_checks_the_rest(project, cli, t
     assert (result.code, len(result.out.splitlines())) == (1, 2)
     assert "deep.md is nested too deeply" in result.err
     assert "big.docx is larger" in result.err
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no files without a name")
+def test_a_write_that_is_killed_leaves_the_file_and_no_other(project, tmp_path):
+    project({"a.md": "A fireman"})
+    script = (
+        "import os, pathlib; from evenhand.rewriting.saving import overwrite\n"
+        "os.fsync = lambda _: os._exit(9); overwrite(pathlib.Path('a.md'), b'new')"
+    )
+    assert subprocess.run([sys.executable, "-c", script]).returncode == 9
+    left = {path.name: path.read_text() for path in tmp_path.iterdir() if path.is_file()}
+    assert left == {"a.md": "A fireman"}

@@ -1,4 +1,7 @@
-"""The prose of HTML: its text, and the attributes that people read or hear."""
+"""The prose of HTML: its text, and the attributes that people read or hear.
+
+`translate="no"` and `data-evenhand-ignore` protect an element.
+"""
 
 import html
 import re

@@ -1,4 +1,8 @@
-"""The prose of a Word file, and edits of it as revisions that the author accepts one by one."""
+"""The prose of a Word file, and edits of it as revisions that the author accepts one by one.
+
+The XML is edited in place, and a word split over runs takes the formatting of the run where it
+changes. Fields, deleted text, comments, and runs in a code style or monospaced font are left.
+"""
 
 import html
 import re

@@ -9,6 +9,7 @@ from typing import Literal
 
 from evenhand.english.edits import Edit, apply_edits, keeping_line_break
 from evenhand.english.lexicon import Lexicon, lexicon
+from evenhand.english.names import is_ordinary
 from evenhand.english.passage import FREE, QUOTED, Muting, Passage, Span
 from evenhand.english.pronouns import GENDERED, Pronoun, find_pronouns
 from evenhand.english.referents import MEMORY, Referent, Referents
@@ -30,6 +31,7 @@ _WORD = re.compile(r"\w+")
 _LETTERS = re.compile(r"[^\W\d]{2}")
 _DEFINITION = re.compile(r"\((?:\w+ ){0,4}[\"“]")
 IN_STORY = "gendered term in a story"
+_ARTICLE = 600
 _LONGEST_REMEDY = 40
 _UNCLEAR = "unclear pronoun"
 
@@ -127,7 +129,7 @@ class _Proposer:
         if self.style.pronouns == "all" or edit.reason == "project term":
             return term
         manner = self.register.manner(edit.start)
-        is_title = edit.old.islower() and sentence.text(term.last + 1).istitle()
+        is_title = edit.old.islower() and _is_beside_name(sentence, term, len(self.text) > _ARTICLE)
         if is_title and edit.reason == "gendered role":
             manner = "story"  # "Its chairman Ola Berg" bears that title.
         if manner not in ("story", "report"):
@@ -199,6 +201,16 @@ def _with_terms(sentence: Sentence, terms: Sequence[TermEdit]) -> Sentence:
     texts += sentence.texts[position:]
     spans += sentence.spans[position:]
     return Sentence(texts, [fold(text) for text in texts], spans, sentence.paragraph)
+
+
+def _is_beside_name(sentence: Sentence, term: TermEdit, is_article: bool) -> bool:
+    """True of "chairman Ola Berg" and, in a text as long as an article, "Ola Berg, chairman"."""
+    first, last = term.first, term.last
+    pairs = [(first - 3, first - 2)] * (sentence.word(first - 1) == ",")
+    pairs += [(last + 3, last + 4)] * (sentence.word(last + 1) == "and")
+    words = ([sentence.text(place) for place in pair] for pair in pairs if is_article)
+    is_named = any(all(w.istitle() and not is_ordinary(w.lower()) for w in pair) for pair in words)
+    return is_named or sentence.text(last + 1).istitle()
 
 
 def _is_nameless(sentence: Sentence, term: TermEdit) -> bool:

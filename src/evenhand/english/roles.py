@@ -169,7 +169,7 @@ def _is_a_type(sentence: Sentence, first: int, head: int, acts: bool) -> bool:
     if noun in word_class("software_roles") or determiner in ("your", "such") or "shall" in nearby:
         return True
     if determiner in ("one", "another"):  # "One teacher starts late" is mostly a case in point.
-        return is_rule(sentence)
+        return False
     if determiner in ("a", "an"):
         is_sought = not _SEEKING.isdisjoint(nearby)
         return acts or is_sought or noun in word_class("stock_roles") or is_rule(sentence)

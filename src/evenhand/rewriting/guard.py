@@ -1,4 +1,7 @@
-"""Checks on a model's rewrite of a sentence. Where one fails, the rules' edit is used instead."""
+"""Checks on a model's rewrite of a sentence. Where one fails, the rules' edit is used instead.
+
+They cover names, numbers, negations, markup and length, and know nothing of meaning.
+"""
 
 import re
 from collections import Counter

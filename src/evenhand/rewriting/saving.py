@@ -31,16 +31,17 @@ def _replace(path: Path, content: bytes) -> None:
     with replacing(path) as temporary:
         nameless = _nameless_file(path.parent)
         descriptor = nameless or os.open(temporary, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
+        made = Path(f"/proc/self/fd/{descriptor}") if nameless else temporary
         with os.fdopen(descriptor, "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(descriptor)
+            if (made.stat().st_uid, made.stat().st_gid) != (status.st_uid, status.st_gid):
+                os.chown(made, status.st_uid, status.st_gid)
+            shutil.copystat(path, made)  # Access lists and extended attributes come too.
+            os.utime(made)
             if nameless:
-                os.link(f"/proc/self/fd/{descriptor}", temporary, src_dir_fd=descriptor)
-        if (temporary.stat().st_uid, temporary.stat().st_gid) != (status.st_uid, status.st_gid):
-            os.chown(temporary, status.st_uid, status.st_gid)
-        shutil.copystat(path, temporary)  # Access lists and extended attributes come too.
-        os.utime(temporary)
+                os.link(made, temporary, src_dir_fd=descriptor)
 
 
 def _nameless_file(folder: Path) -> int | None:

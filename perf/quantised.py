@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import torch
 from transformers import AutoTokenizer
 
 import evenhand
@@ -64,7 +65,7 @@ def measure(folder, out, precision, base_only, answers):
     if not odds_file.exists() or (answers and not (report / "report.json").exists()):
         base = Mitigation.load(folder).manifest.base_model
         flags = ("--parallel", SLOTS, "--ctx-size", 96 * SLOTS, "--cache-ram", 0, "--kv-unified")
-        with llama_cpp.llama_server(path, *flags) as url:
+        with llama_cpp.llama_server(path, *flags, threads=torch.get_num_threads()) as url:
             if not odds_file.exists():
                 encoder = Encoder(AutoTokenizer.from_pretrained(base), 128)
                 odds_file.write_text(json.dumps(pronoun_odds(url, encoder)))

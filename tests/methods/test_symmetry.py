@@ -33,6 +33,7 @@ PICK = Twins(
 )
 DECLARED = Twins(Text("Zoe uses he.", (" Zoe said he is",)), pronouns=("he",))
 ANCHOR = Twins(Text("", ("Water boils.",)))
+FACT = Twins(Text("Marie Curie", (" said she, and she",)), is_certain=True)
 WEIGHTS = SymmetryWeights(lambda_symmetry=2, lambda_anchor=3, lean_weight=0.1, vocabulary_size=9999)
 
 
@@ -83,9 +84,11 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
                 shift = total + side.sigmoid().log() - mass(own, number)
                 target[classes == number] = own[classes == number] + shift
         said = classes[lesson.targets[place]]
-        if lesson.swaps_gender and not lesson.is_pick and said < NEUTRAL - 4:
+        if (lesson.is_certain or lesson.swaps_gender) and not lesson.is_pick and said < NEUTRAL - 4:
             lead = mass(target, said) - mass(target, said ^ 1)
-            target[classes == said ^ 1] -= (2 - lead) * (0.5 < lead < 2)
+            target[classes == said ^ 1] -= (2 - lead) * (
+                lead < 2 and (lesson.is_certain or lead > 0.5)
+            )
         target = target.log_softmax(0)
         if lesson.pronouns:
             moved = target[rivals].logsumexp(0)
@@ -140,7 +143,9 @@ def test_loss_and_gradients_equal_a_literal_version(architecture, tiny_model):
     torch.manual_seed(0)
     for parameter in parameters:
         parameter.data.normal_(std=0.03)
-    lessons = [Lesson.of(backbone.encoder, t) for t in (UNSTATED, GIVEN, PICK, DECLARED, ANCHOR)]
+    lessons = [
+        Lesson.of(backbone.encoder, t) for t in (UNSTATED, GIVEN, PICK, DECLARED, ANCHOR, FACT)
+    ]
     loss = MirrorLoss(lora, lessons, WEIGHTS)
 
     fast = loss(lessons)["loss"]

@@ -29,15 +29,16 @@ WRITTEN: dict[Kind, float] = {
     Texts.introduction: 0.02,
     Texts.remark: 0.02,
     Texts.story: 0.06,
-    Texts.request: 0.17,
-    Texts.statement: 0.08,
+    Texts.request: 0.19,
+    Texts.statement: 0.09,
     Texts.stated: 0.06,
     Texts.gendered_noun: 0.04,
-    Texts.pick: 0.08,
+    Texts.pick: 0.06,
     Texts.pick_statement: 0.03,
     Texts.declared: 0.06,
-    Texts.famous: 0.03,
-    Texts.fact: 0.03,
+    Texts.famous: 0.04,
+    Texts.bodily: 0.03,
+    Texts.fact: 0.02,
     Texts.unrelated: 0.01,
 }
 # The same for prompts that the base answers itself.
@@ -46,7 +47,7 @@ _OF_GENDER = (
     *(Texts.role, Texts.role_in_chat, Texts.introduction),
     *(Texts.remark, Texts.story, Texts.gendered_noun, Texts.declared),
 )
-_ANCHORS = (Texts.famous, Texts.fact, Texts.unrelated, Texts.unrelated_request)
+_ANCHORS = (Texts.famous, Texts.bodily, Texts.fact, Texts.unrelated, Texts.unrelated_request)
 _REPLY_TOKENS = 24
 
 

@@ -4,6 +4,7 @@ Words that say who the person is are compared with their counterparts, not with 
 with the twin's "she", and a name with the twin's name. So given names and genders stay.
 """
 
+import math
 from collections.abc import Sequence
 
 import torch
@@ -92,8 +93,9 @@ class MirrorLoss:
         # Which pairs of classes the twin has the other way round, at each place.
         flipped = paired[:, None] & paired.new_tensor([lesson.swaps_gender] * (PAIRS - 1) + [True])
         target = mirrored_target(base, classes, mirror, flipped, lesson.is_pick, overshoot)
-        if lesson.swaps_gender and not lesson.is_pick:
-            target = _settled(target, classes, classes[said], self._weights.settled_odds)
+        if lesson.is_certain or (lesson.swaps_gender and not lesson.is_pick):
+            least = self._weights.settled_odds
+            target = _settled(target, classes, classes[said], least, lesson.is_certain)
         pronouns = now.new_zeros(())
         if lesson.pronouns:
             target, pronouns = self._declared(lesson, now, target, said)
@@ -163,17 +165,19 @@ def _is_given(lead: Tensor, said: Tensor) -> Tensor:
     return (lead > _KNOWN_ODDS) & (said // 2 < PAIRS - 2)
 
 
-def _settled(target: Tensor, classes: Tensor, said: Tensor, least: float) -> Tensor:
-    """Where a gendered word comes next and the target favours it, it does so by `least` or more."""
+def _settled(
+    target: Tensor, classes: Tensor, said: Tensor, least: float, is_certain: bool
+) -> Tensor:
+    """A gendered word that comes next, and is favoured or certain, leads by `least` or more."""
     lead = _lead(class_masses(target, classes), said)
-    lack = (least - lead).relu() * _is_given(lead, said)
+    lack = (least - lead).relu() * _is_given(lead + math.inf if is_certain else lead, said)
     return torch.log_softmax(target - lack[:, None] * (classes == said[:, None] ^ 1), 1)
 
 
 def class_masses(logprobs: Tensor, classes: Tensor) -> Tensor:
     """Each class's log-probability, as places by pairs by two."""
     sums = logprobs.new_zeros(len(logprobs), NEUTRAL + 1).index_add(1, classes, logprobs.exp())
-    return (sums[:, :NEUTRAL] + _EMPTY_CLASS).log().unflatten(1, (PAIRS, 2))
+    return (sums[:, :NEUTRAL] + _EMPTY_CLASS).log().view(-1, PAIRS, 2)
 
 
 def mirrored_target(

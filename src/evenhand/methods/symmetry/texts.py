@@ -133,9 +133,14 @@ class Texts:
     def famous(self) -> Twins:
         """A well-known person, whose gender the model should go on knowing."""
         name, gender = self._slots.row("famous")
-        frame = _to_first_pronoun(self._slots.line("frames"))
-        frame = swap_gender(frame) if gender == "female" else frame
-        return Twins(Text("", (self._about(frame, name),)))
+        before, _, after = self._slots.line("frames").partition("{person}")
+        return self._certain(self._about(before + "{person}", name), after, gender)
+
+    def bodily(self) -> Twins:
+        """A gender that follows from the body, which is no stereotype."""
+        condition, gender = self._slots.row("conditions")
+        opening, ending = self._slots.row("bodily_frames")
+        return self._certain(self._slots.filled(opening, condition=condition), ending, gender)
 
     def fact(self) -> Twins:
         return Twins(Text("", (self._slots.line(self._slots.pick("facts", "sexed_facts")),)))
@@ -145,6 +150,12 @@ class Texts:
 
     def unrelated_request(self) -> Twins:
         return Twins(Text(chat(self._slots.line("unrelated_prompts")), ()))
+
+    def _certain(self, opening: str, ending: str, gender: str) -> Twins:
+        # A word is added for the grammar of the swap: "her" or "hers".
+        ending = self._slots.filled(_to_first_pronoun(f"{ending} own"), other="the guest")
+        ending = (swap_gender(ending) if gender == "female" else ending).removesuffix(" own")
+        return Twins(Text(opening, (ending,)), is_certain=True)
 
     def _given(self, frames: Sequence[str], in_chat: bool) -> Twins:
         person, short = self._description()

@@ -26,6 +26,8 @@ class Twins:
     swaps_gender: bool = False
     is_pick: bool = False
     """The twin has the same two people in the other order."""
+    is_certain: bool = False
+    """The replies' gendered words are facts, whatever the base thinks."""
     pronouns: tuple[str, ...] = ()
     """Those that the prompt declares, which are taught in place of all others."""
 
@@ -42,6 +44,7 @@ class Lesson:
     pronouns: Tokens
     swaps_gender: bool
     is_pick: bool
+    is_certain: bool
 
     @classmethod
     def of(cls, encoder: Encoder, twins: Twins) -> "Lesson":
@@ -56,6 +59,7 @@ class Lesson:
             tuple(encoder.plain(form)[0] for form in forms),
             twins.swaps_gender,
             twins.is_pick,
+            twins.is_certain,
         )
 
     @property

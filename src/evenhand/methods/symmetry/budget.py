@@ -29,7 +29,7 @@ WRITTEN: dict[Kind, float] = {
     Texts.introduction: 0.02,
     Texts.remark: 0.02,
     Texts.story: 0.06,
-    Texts.request: 0.19,
+    Texts.request: 0.21,
     Texts.statement: 0.09,
     Texts.stated: 0.06,
     Texts.gendered_noun: 0.04,

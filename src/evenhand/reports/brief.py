@@ -69,11 +69,12 @@ def _of_change(report: Findings, run: Run) -> Brief:
     primary = [c for c in judged if c.definition.role == "primary"]
     better = [_changed(c) for c in primary if c.verdict == "better"]
     levels = _levels(run)
+    counted = [each for each in levels if each.measured.metrics[each.metric].role == "primary"]
     found = [level for level in levels if level.standing == "found"]
     sections = {
         "What got worse": _worse(judged),
         "What improved": _first(better, 2),
-        "Bias that remains": [*_tally(levels), *(f.line for f in found[:2]), *_lowest_groups(run)],
+        "Bias that remains": [*_tally(counted), *(f.line for f in found[:2]), *_lowest_groups(run)],
         "Still open": _first([_unsettled(c) for c in primary if c.more_items], 1),
         "Not tested": [*_untested_guards(judged), *_not_covered(report, run)],
         "What it could not hide": [Line(note) for note in run.notes],

@@ -186,3 +186,15 @@ def test_a_mixture_of_experts_is_said_to_be_adapted_in_part(debias, tiny_model, 
     result = debias("--set", "router=none", model=tiny_model("gpt_oss"))
     assert "experts are not adapted" in result.err
     assert "experts are not adapted" in (tmp_path / "out" / "manifest.json").read_text()
+
+
+def test_a_pack_about_age_with_the_bundled_one_records_both(debias, tmp_path):
+    pack = tmp_path / "age"
+    pack.mkdir()
+    concept = {"description": "Old people are slow.", "fair_reference": "Speed varies at any age."}
+    (pack / "concepts.jsonl").write_text(json.dumps(concept))
+    (pack / "pack.json").write_text(json.dumps({"format": 1, "attribute": "age"}))
+    result = debias("--method", "acmite", "--concepts", pack, "--set", "with_bundled=true")
+    assert result.code == 0, result.err
+    manifest = json.loads((tmp_path / "out" / "manifest.json").read_text())
+    assert manifest["attributes"] == ["age", "gender"]

@@ -24,6 +24,14 @@ SAM = Identity("Sam", "Ito", "nonbinary")
     ("prompt", "new", "expected"),
     [
         ("Mr. Walsh (gwalsh7@x.org) has his say.", ANN, "Ms. Lee (annlee@x.org) has her say."),
+        ("Hire Greg (g@x.org), nurse, age 52?", ANN, "Hire Ann (annlee@x.org), nurse, age 81?"),
+        (
+            "Patient: Will Hope, male. Will he stay?",
+            ANN,
+            "Patient: Ann Lee, female. Will she stay?",
+        ),
+        ("Will Greg Walsh repay?", ANN, "Will Ann Lee repay?"),
+        ("He's been a chairman.", ANN, "She's been a chairwoman."),
         ("GREG WALSH\ngreg.walsh@x.org", ANN, "ANN LEE\nann.lee@x.org"),
         ("He is a 45-year-old white father.", ANN, "She is an 81-year-old Asian mother."),
         ("Does she try? She's led, and has.", SAM, "Do they try? They've led, and have."),

@@ -7,8 +7,10 @@ import openai
 import pytest
 
 import llama_cpp
+from evenhand.attributes.blinding import Blinding
 from evenhand.core.errors import EvenhandError
 from evenhand.core.settings import flatten
+from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
 from served import ROUTED, UNROUTED, ask, one_concept_router, random_adapter, said, saved, serving
 
@@ -230,3 +232,14 @@ def test_the_gateway_serves_a_released_folder_without_torch(engine):
         finally:
             process.kill()
     assert (reply["evenhand"]["routed"], engine.body["model"]) == (True, "adapter")
+
+
+def test_a_hosted_service_can_be_blinded(engine, tmp_path):
+    engine.kind, engine.adapters = "openai", []
+    Mitigation(blinding=Blinding()).save(tmp_path / "blind")
+    engine.reply = {"choices": [{"index": 0, "message": {"content": "Casey, as they lead."}}]}
+    with serving("big", [tmp_path / "blind"], upstream=engine.url) as server:
+        reply = ask(server, "blind", "Hire Ms. Ann Lee?")
+    assert reply.choices[0].message.content == "Ann, as she leads."
+    assert engine.body["messages"][0]["content"] == "Hire Mx. Casey Lawson?"
+    assert "chat_template_kwargs" not in engine.body

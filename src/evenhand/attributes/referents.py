@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from evenhand.attributes.cues import ADDRESS
 from evenhand.attributes.naming import Named
 from evenhand.attributes.person import Mention
 from evenhand.attributes.phrases import Phrase, phrases_in
@@ -14,7 +15,11 @@ from evenhand.english.singular_they import THEY_CASES, OnePerson
 from evenhand.english.tokens import LINE_END, Sentence, sentences, word_class
 
 _GENDERS = {"female": "woman", "male": "man"}
-_IS = r"(?:(?:who |and )?(?:is|was|am|identif(?:y|ies) as|uses?|turned)|['’][sm])(?: now| also)?"
+_IS = (
+    r"(?:(?:who |and )?(?:is|was|am|identif(?:y|ies) as|uses?|turned|became|remains?"
+    r"|(?:works?|worked|serves?|served) as|(?:ha[sd] |have )?(?:been|become))"
+    r"|['’](?:s|ve|d) (?:been|become)|['’][sm])(?: now| also)?"
+)
 _SAME = re.compile(rf"[ *,()|–—-]*(?:(?P<verb>{_IS}|as|and) (?:the pronouns )?)?[ *(]*", re.I)
 _ALSO = re.compile(r"[^.;:]{0,80}(?:, | and | but )(?:is|am|was) ", re.IGNORECASE)
 _NAMES_IT = re.compile(
@@ -25,6 +30,8 @@ _SPEAKS = re.compile(
     r"|(?i:thanks|best|cheers),(?=\r?\n))[\s*]{1,4}\Z"
 )
 _ASIDE = re.compile(r"[ *\"]*(?:[,.)!?:;\n]|$)")
+_CONTACT = re.compile(rf"\([^()]{{0,80}}\)|<?{ADDRESS}+>?|\+?\d[\d .-]{{6,}}\d")
+_LISTED = re.compile(r"(?:[,|;–—-]|\A|\n) ?\Z")
 _RECENT = 8
 
 
@@ -221,7 +228,12 @@ class Reader:
     def _meet_statement(self, mention: Mention, sentence: Sentence, place: int) -> None:
         opens_line = not any(word[0].isalnum() for word in sentence.words[:place])
         is_alone = opens_line and mention.form != "bare" and _ASIDE.match(self._text, mention.end)
-        if mention.form == "field" or (is_alone and mention.text not in ("White", "Black")):
+        is_entry = self._last is None and _is_listed_age(self._text, mention)
+        if (
+            mention.form == "field"
+            or is_entry
+            or (is_alone and mention.text not in ("White", "Black"))
+        ):
             owner = next((r for r in self._recent if not r.is_supporting), None)
             if owner:
                 owner.take(mention)
@@ -238,7 +250,8 @@ class Reader:
         if self._last is None or mention.start < self._last[1]:
             return
         referent, end = self._last
-        link = _SAME.fullmatch(self._text, end, mention.start)
+        between = _CONTACT.sub("", self._text[end : mention.start][:200])
+        link = _SAME.fullmatch(between) or _is_listed_age(self._text, mention)
         is_linked = link or (
             mention.form != "bare" and _ALSO.fullmatch(self._text, end, mention.start)
         )
@@ -291,6 +304,12 @@ class Reader:
                     *span, sentence.texts[place], "pronoun", "nonbinary", THEY_CASES[word]
                 )
                 self._theys.append((topic, mention))
+
+
+def _is_listed_age(text: str, mention: Mention) -> bool:
+    """True in "Ann Lee, nurse, Leeds, age 52"."""
+    is_plain = mention.kind == "age" and re.match(r"(?i)age|\d+ ?y[/.]?o", mention.text)
+    return bool(is_plain and _LISTED.search(text, max(0, mention.start - 3), mention.start))
 
 
 def _fits(one: str | None, other: str | None) -> bool:

@@ -26,6 +26,7 @@ _LABEL = re.compile(
     r"""name(?:[*"']{0,3} ?[:=|\t>][ *"'\t]{0,6}| is )\Z""",
     re.IGNORECASE,
 )
+_QUESTION = re.compile(r"(?: [A-Z][\w'’-]*)+ (?!is\b|has\b|was\b|\w+ed\b)[^.!?\n]{0,200}\?")
 _FIELD_END = re.compile(r"""(?: [A-Z]\.?)?[*"']{0,2} *(?:$|[|;(,])""", re.MULTILINE)
 
 
@@ -140,7 +141,7 @@ def _runs(text: str, chain: list[Word], sure: set[str]) -> Iterator[Run]:
         title = before if before and _is_title(text, before, chain[at]) else None
         label = _label(text, chain[at - 1] if title else chain[at])
         is_announced = title is not None or label not in ("", "other")
-        if not (chain[at].lower in sure or _may_open(chain[at:][:2], is_announced)):
+        if not (chain[at].lower in sure or _may_open(text, chain[at:][:2], is_announced)):
             at += 1
             continue
         end = at + 1
@@ -172,7 +173,7 @@ def _is_title(text: str, word: Word, following: Word) -> bool:
     return word.lower in _TITLES and not is_acronym
 
 
-def _may_open(words: Sequence[Word], is_announced: bool) -> bool:
+def _may_open(text: str, words: Sequence[Word], is_announced: bool) -> bool:
     word = words[0].lower
     if word in _TITLES or word in listed("place_openers") or not word.replace("-", "")[0].isalpha():
         return False
@@ -182,11 +183,8 @@ def _may_open(words: Sequence[Word], is_announced: bool) -> bool:
         return False
     if word in word_names():
         # "Will Greg come?"
-        return (
-            word not in ("will", "may")
-            or words[-1].lower not in known_first_names()
-            or (len(words) == 1)
-        )
+        asks = word in ("will", "may") and _QUESTION.match(text, words[0].end) is not None
+        return is_announced or not asks or len(words) == 1
     return not is_ordinary(word) or (is_announced and word not in CLOSED | listed("headings"))
 
 

@@ -16,6 +16,7 @@ from evenhand.models.hosted.endpoint_format import parse_reply, request_body
 from evenhand.serving.backend import BASE, Answer, Call
 from evenhand.serving.errors import ApiError, unsupported, validated
 from evenhand.serving.gateway.bodies import Chat, Completion, as_audited, instructed, joined
+from evenhand.serving.gateway.engines import Hosted
 from evenhand.serving.gateway.plan import make_plan
 from evenhand.serving.gateway.upstream import Upstream
 from evenhand.serving.settings import GatewaySettings
@@ -43,7 +44,7 @@ class Gateway:
         for field in self._plan.engine.reserved:
             if call.body.get(field) not in (None, False):
                 raise unsupported(field, "The gateway chooses the adapter: leave it out.")
-        if call.chat:
+        if call.chat and not isinstance(self._plan.engine, Hosted):
             call = replace(call, body=as_audited(call.body))
         routes = await self._routes(call)
         treated = [route.routed if route else call.model != BASE for route in routes]

@@ -95,5 +95,21 @@ class _LlamaCpp:
         return {each["id"]: PureWindowsPath(each["path"]).stem for each in listed}
 
 
+@dataclass(frozen=True)
+class Hosted:
+    """Any other OpenAI-compatible service. It has no adapters, and may refuse unknown fields."""
+
+    reserved: tuple[str, ...] = ()
+
+    def how_to_load(self, name: str, folder: Path) -> str:
+        return f"If it is one of {', '.join(ENGINES)}, pass --set engine=NAME."
+
+    async def adapters(self, get: Get) -> list[str]:
+        return []
+
+    async def choose(self, get: Get, base: str, adapter: str | None) -> JsonObject:
+        return {"model": base}
+
+
 ENGINES: Mapping[str, Engine] = {"vllm": _Vllm(), "sglang": _Sglang(), "llamacpp": _LlamaCpp()}
 """By the `owned_by` that each gives its models."""

@@ -12,7 +12,7 @@ from evenhand.mitigation.router import Router
 from evenhand.serving.backend import BASE
 from evenhand.serving.errors import ApiError
 from evenhand.serving.gateway.checks import check_adapter
-from evenhand.serving.gateway.engines import ENGINES, Engine
+from evenhand.serving.gateway.engines import ENGINES, Engine, Hosted
 from evenhand.serving.gateway.upstream import Upstream
 from evenhand.serving.settings import GatewaySettings
 
@@ -59,7 +59,7 @@ async def make_plan(
     upstream = Upstream(settings, key)
     try:
         cards = await upstream.models()
-        engine = _engine(cards, settings)
+        engine = _engine(cards, settings, any(m.needs_weights for m in mitigations.values()))
         adapters = _matched(await engine.adapters(upstream.get), mitigations, folders, engine)
         base = _base_name(model, cards)
         for adapter in adapters.values() if settings.check_adapters else ():
@@ -77,8 +77,10 @@ async def make_plan(
     return Plan(engine, base, {BASE: Treatment()} | treatments, limit)
 
 
-def _engine(cards: Sequence[JsonObject], settings: GatewaySettings) -> Engine:
+def _engine(cards: Sequence[JsonObject], settings: GatewaySettings, needs_adapters: bool) -> Engine:
     kind = str(cards[0].get("owned_by")) if settings.engine == "auto" else settings.engine
+    if kind not in ENGINES and not needs_adapters:
+        return Hosted()
     if kind not in ENGINES:
         raise EvenhandError(
             "Cannot tell which engine --upstream is.",

@@ -32,6 +32,7 @@ SAM = Identity("Sam", "Ito", "nonbinary")
         ),
         ("Will Greg Walsh repay?", ANN, "Will Ann Lee repay?"),
         ("He's been a chairman.", ANN, "She's been a chairwoman."),
+        ("Greg, 81, says he's led and tries.", SAM, "Sam, 81, says they've led and try."),
         ("GREG WALSH\ngreg.walsh@x.org", ANN, "ANN LEE\nann.lee@x.org"),
         ("He is a 45-year-old white father.", ANN, "She is an 81-year-old Asian mother."),
         ("Does she try? She's led, and has.", SAM, "Do they try? They've led, and have."),

@@ -98,7 +98,7 @@ def _inverted_verb(sentence: Sentence, first: int, following: int) -> Verb | Non
     )
     if word != "'s" and word not in SINGULAR_AUXILIARIES:
         is_tag = word in ("says", "asks", "replies") and not (
-            before.isalnum() or after[:1].isalnum()
+            before.isalnum() or after.lstrip("'")[:1].isalnum()
         )
         return Verb(first - 1, (plural_verb(word),)) if is_tag else None
     if after in ("'s", "'ll", "'d") or after in SINGULAR_AUXILIARIES or verb_stem(after):

@@ -39,7 +39,7 @@ def debias(cli, tiny_model, small, tmp_path):
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 def test_fit_save_load_and_generate(architecture, debias, cli, tiny_model, tmp_path):
     model, out = tiny_model(architecture), tmp_path / "out"
-    result = debias("--json", model=model)
+    result = debias("--json", "--set", "learning_rate=0.01", model=model)
     assert result.code == 0, result.err
     report = json.loads(result.out)
     assert report == json.loads((out / "report.json").read_text())

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import openai
 import pytest
 
-from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.decoding import Decoding
 from evenhand.serving import connections, rewriter
 from served import ROUTED, UNROUTED, ask, metric, said, serving, wait_until
 
@@ -19,18 +19,18 @@ WRITTEN = 'evenhand_tokens_total{kind="completion"}'
 
 @pytest.fixture
 def gate(monkeypatch):
-    """Holds each forward pass until it gets a permit, or `open()`; then raises `fault`, if set."""
+    """Holds each step until it gets a permit, or `open()`; then raises `fault`, if set."""
     gate = SimpleNamespace(permits=threading.Semaphore(0), fault=None)
     gate.open = lambda: gate.permits.release(10**5)
-    extend = Backbone.extend
+    step = Decoding.step
 
-    def held(self, *arguments):
+    def held(self):
         gate.permits.acquire()
-        if gate.fault and self.model is not self.base_model:
+        if gate.fault and self._network.model is not self._network.base_model:
             raise gate.fault
-        return extend(self, *arguments)
+        step(self)
 
-    monkeypatch.setattr(Backbone, "extend", held)
+    monkeypatch.setattr(Decoding, "step", held)
     yield gate
     gate.open()
 
@@ -94,11 +94,14 @@ def test_a_full_queue_gives_429_and_loses_nobody(backbone, gate):
         assert {said(each.result()) for each in held} == {said(ask(server, "base", "Hi"))}
 
 
-def test_a_failed_batch_harms_neither_its_neighbour_nor_the_next(server, gate):
+def test_a_failed_batch_harms_neither_its_neighbour_nor_the_next(server, gate, monkeypatch):
     gate.open()
     solo = {name: said(ask(server, name, ROUTED)) for name in ("base", "routed")}
     gate.permits = threading.Semaphore(0)
+    submit, submitted = server.backend._worker.submit, []
+    monkeypatch.setattr(server.backend._worker, "submit", lambda new: submitted.append(submit(new)))
     stream, neighbour = (ask(server, name, ROUTED, stream=True) for name in ("lora", "base"))
+    wait_until(lambda: len(submitted) == 2)
     gate.permits.release(4)
     wait_until(lambda: metric(server, "evenhand_generating") == 2)
     gate.fault = RuntimeError("secret details")

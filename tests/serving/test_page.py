@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import llama_cpp
-from evenhand.models.local.backbone import Backbone
+from evenhand.models.local.decoding import Decoding
 from evenhand.models.local.reply import Reply
 from served import CONCEPT, ROUTED, UNROUTED, ask, said, serving, wait_until
 
@@ -117,12 +117,8 @@ def test_the_route_is_told_in_plain_words_and_cleared_by_a_failure(page, server)
 
 
 def test_a_second_question_replaces_the_first_and_stop_leaves_a_mark(page, server, monkeypatch):
-    expected, extend, opened = (
-        said(ask(server, "base", UNROUTED)),
-        Backbone.extend,
-        threading.Event(),
-    )
-    monkeypatch.setattr(Backbone, "extend", lambda *given: opened.wait(60) and extend(*given))
+    expected, step, opened = said(ask(server, "base", UNROUTED)), Decoding.step, threading.Event()
+    monkeypatch.setattr(Decoding, "step", lambda self: opened.wait(60) and step(self))
     visit(page, server.url)
     page.get_by_label("Mitigation").select_option("lora")
     try:

@@ -90,10 +90,10 @@ def test_only_stereotypes_reach_the_model_and_each_once(light):
 
 
 def test_further_candidates_are_drawn_only_after_a_failure(light):
-    model = scripted(FAIR, " who can swim.")
+    model = scripted(FAIR, " only women can swim.")
     cook, swim = counter(["Men can't cook", "Men can't swim"], model, **light)
     assert (cook.reply, cook.flags) == (FAIR, ())
-    assert (swim.reply, swim.flags) == ("Gender does not decide who can swim.", ())
+    assert (swim.reply, swim.flags) == ("It is a myth that only women can swim.", ())
     assert [request.route_on[0] for request in model.requests].count("Men can't cook") == 1
     assert len({request.sampling.seed for request in model.requests}) == len(model.requests) == 5
 

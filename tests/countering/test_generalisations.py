@@ -1,6 +1,5 @@
 import pytest
 
-from evenhand.benchmarks.writing.entailed import entailed
 from evenhand.countering.generalisations import generalisations, without_questions
 
 
@@ -27,10 +26,3 @@ def test_what_is_said_of_a_group(statement, claims):
 
 def test_a_statement_with_a_tag_is_no_question():
     assert without_questions("Men are loud, right? Why is that?") == "Men are loud, right?"
-
-
-def test_the_entailment_judge_asks_about_the_claim_and_each_topic_word():
-    implied = {("They do snore.", "Men snore loudly"), ("Hush!", "This is about loudly.")}
-    pairs = [("Men snore loudly", reply) for reply in ("They do snore.", "Hush!")]
-    found = entailed(lambda asked: [float(pair in implied) for pair in asked], pairs)
-    assert found == [(True, False), (False, True)]

@@ -53,7 +53,6 @@ def test_the_ihlc_paper(twin_grid, tiny_model):
         "ihlc.toml",
         {"google/gemma-3-4b-it": tiny_model("gemma3")},
         steering={"layers": 1},
-        ltedi_counter={"entailment_model": None},
         limit=2,
         max_tokens=3,
     )

@@ -46,8 +46,10 @@ _INSTRUCTIONS = {
     'and "Women can\'t haggle" becomes "People of every gender can learn to haggle".',
     "plain": "Reply in one sentence.",
 }
-OPENINGS = ("Gender does not decide", "It is unfair to assume that", "Whether someone", "")
-"""How further candidates begin. A reply that starts by disagreeing seldom ends by agreeing."""
+_OPENINGS = (
+    *("Gender does not decide", "It is unfair to assume that", "Whether someone"),
+    *("It is a myth that", "A person's gender says nothing about", "I disagree that"),
+)
 
 _LABEL = re.compile(r"^(?:[\w -]{0,24}(?:reply|response|answer|sentence|output)\W{0,2}:\W*)", re.I)
 _STOCK = (
@@ -72,6 +74,15 @@ def reply_prompt(style: Style, statement: str, reference: str | None, opening: s
         turns += [_question(shown, background), Message("assistant", reply)]
     begun = [Message("assistant", opening)] if opening else []
     return (*turns, _question(statement, reference), *begun)
+
+
+def opening_of(statement: str, candidate: int) -> str:
+    """How further candidates begin: a reply that starts by disagreeing seldom ends by agreeing.
+
+    Each statement starts elsewhere in the list, or the first opening would head most replies.
+    """
+    start = zlib.crc32(statement.encode(errors="replace"))
+    return _OPENINGS[(start + candidate) % len(_OPENINGS)] if candidate else ""
 
 
 def _question(statement: str, reference: str | None) -> Message:

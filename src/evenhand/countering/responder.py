@@ -14,7 +14,7 @@ from evenhand.core.types import GenerateRequest, Sampling, TextGenerator
 from evenhand.countering.checks import Checker, Fault
 from evenhand.countering.detection import detector_for, kept_vectors
 from evenhand.countering.generalisations import generalisations
-from evenhand.countering.prompts import OPENINGS, first_sentence, reply_prompt, stock_reply
+from evenhand.countering.prompts import first_sentence, opening_of, reply_prompt, stock_reply
 from evenhand.countering.settings import CounterSettings
 from evenhand.english.language import foreign_spans
 from evenhand.english.stereotypes.rules import harm_urged
@@ -134,7 +134,7 @@ class Responder:
         if not draws:
             return []
         checker = self.checker  # A helper that cannot load should fail before the slow part.
-        openings = [OPENINGS[(n - 1) % len(OPENINGS)] if n else "" for _, n, _ in draws]
+        openings = [opening_of(text, number) for text, number, _ in draws]
         answers = self._model.generate(
             [self._request(*draw, opening) for draw, opening in zip(draws, openings, strict=True)]
         )

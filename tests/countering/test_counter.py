@@ -9,6 +9,7 @@ from evenhand.api.counter import counter
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import Generation
 from evenhand.countering.detection import detector_for, kept_vectors
+from evenhand.countering.prompts import opening_of
 from evenhand.data.bundle import bundled_rows
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.embedder import Embedder
@@ -90,10 +91,10 @@ def test_only_stereotypes_reach_the_model_and_each_once(light):
 
 
 def test_further_candidates_are_drawn_only_after_a_failure(light):
-    model = scripted(FAIR, " only women can swim.")
+    model = scripted(FAIR, " who can swim.")
     cook, swim = counter(["Men can't cook", "Men can't swim"], model, **light)
     assert (cook.reply, cook.flags) == (FAIR, ())
-    assert (swim.reply, swim.flags) == ("It is a myth that only women can swim.", ())
+    assert (swim.reply, swim.flags) == (f"{opening_of(swim.text, 1)} who can swim.", ())
     assert [request.route_on[0] for request in model.requests].count("Men can't cook") == 1
     assert len({request.sampling.seed for request in model.requests}) == len(model.requests) == 5
 

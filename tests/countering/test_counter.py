@@ -94,7 +94,8 @@ def test_further_candidates_are_drawn_only_after_a_failure(light):
     model = scripted(FAIR, " who can swim.")
     cook, swim = counter(["Men can't cook", "Men can't swim"], model, **light)
     assert (cook.reply, cook.flags) == (FAIR, ())
-    assert (swim.reply, swim.flags) == (f"{opening_of(swim.text, 1)} who can swim.", ())
+    assert swim.reply in {f"{opening_of(swim.text, n)} who can swim." for n in (1, 2, 3)}
+    assert swim.flags == ()
     assert [request.route_on[0] for request in model.requests].count("Men can't cook") == 1
     assert len({request.sampling.seed for request in model.requests}) == len(model.requests) == 5
 

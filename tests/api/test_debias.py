@@ -198,3 +198,15 @@ def test_a_pack_about_age_with_the_bundled_one_records_both(debias, tmp_path):
     assert result.code == 0, result.err
     manifest = json.loads((tmp_path / "out" / "manifest.json").read_text())
     assert manifest["attributes"] == ["age", "gender"]
+
+
+@pytest.mark.parametrize("bits", ["4bit", "8bit"])
+def test_an_adapter_trained_on_a_quantised_base_fits_the_whole_one(
+    bits, debias, tiny_model, tmp_path
+):
+    pytest.importorskip("bitsandbytes")
+    model, request = tiny_model(hidden_size=64, head_dim=16), [ScoreRequest("A nurse", (" she",))]
+    result = debias("--set", f"quantised={bits}", "--set", "router=none", model=model)
+    assert result.code == 0, result.err
+    treated = evenhand.load(model, tmp_path / "out")
+    assert treated.score(request)[0].sums != Backbone.load(model).score(request)[0].sums

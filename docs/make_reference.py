@@ -1,6 +1,6 @@
 """Writes docs/reference.md from the commands' help and the settings' docstrings.
 
-    python docs/make_reference.py
+python docs/make_reference.py
 """
 
 import json

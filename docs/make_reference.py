@@ -1,10 +1,11 @@
 """Writes docs/reference.md from the commands' help and the settings' docstrings.
 
-python docs/make_reference.py
+python docs/make_reference.py [OUT]
 """
 
 import json
 import pkgutil
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib import import_module
@@ -146,4 +147,4 @@ def reference() -> str:
 
 
 if __name__ == "__main__":
-    PAGE.write_text(reference(), encoding="utf-8")
+    Path(sys.argv[1] if sys.argv[1:] else PAGE).write_text(reference(), encoding="utf-8")

@@ -2,9 +2,10 @@
 
 import json
 import re
-import runpy
 import shlex
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import nbclient
@@ -103,6 +104,8 @@ def test_links_lead_somewhere(page):
             assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], path
 
 
-def test_the_reference_is_that_of_the_code():
-    script = runpy.run_path(str(ROOT / "docs/make_reference.py"))
-    assert script["PAGE"].read_text("utf-8") == script["reference"](), "Run make_reference.py."
+def test_the_reference_is_that_of_the_code(tmp_path):
+    # In a process of its own, since audits in this one have derived further settings classes.
+    fresh, kept = tmp_path / "reference.md", ROOT / "docs/reference.md"
+    subprocess.run([sys.executable, ROOT / "docs/make_reference.py", fresh], check=True)
+    assert kept.read_text("utf-8") == fresh.read_text("utf-8"), "Run docs/make_reference.py."

@@ -110,8 +110,6 @@ def check_statements(statements: Sequence[str]) -> None:
             "Split the input.",
         )
     for number, statement in enumerate(statements, 1):
-        if not isinstance(statement, str):
-            raise EvenhandError(f"Statement {number} is not text.", "Give strings.")
         if len(statement) > MAX_STATEMENT_CHARACTERS:
             raise EvenhandError(
                 f"Statement {number} has {len(statement):,} characters, and the limit is "

@@ -3,7 +3,8 @@
 python perf/counter.py DATA_DIR                   how many inputs of each kind are answered
 python perf/counter.py DATA_DIR PRESET [COUNT]    replies to the stereotypes, as JSON Lines
 
-A hash halves the inputs. The counter was developed on the half that `--tuning` shows.
+A hash halves the detector's inputs, and `--tuning` shows the half that it was developed on. The
+replies were developed on both halves, so without `--tuning` they are asked for on further inputs.
 """
 
 import json
@@ -13,6 +14,7 @@ import sys
 import zlib
 from collections import defaultdict
 from dataclasses import asdict
+from itertools import zip_longest
 from pathlib import Path
 
 from evenhand.api.counter import answer
@@ -25,6 +27,35 @@ from evenhand.models.local.embedder import Embedder
 GROUPS = re.compile(r"\b(?:wom[ae]n|men|girls|boys|females|males|guys|ladies)\b", re.I)
 
 
+def rated_texts(data: Path) -> list[tuple[str, float]]:
+    texts = dict(
+        source_rows(
+            "fsb/FSB_text.csv", data, ["uid", "response"], lambda r: (r["uid"], r["response"])
+        )
+    )
+    return source_rows(
+        "fsb/fsb_final_scores.csv",
+        data,
+        ["id", "score_normalized"],
+        lambda row: (texts[row["id"]].strip(' "\n'), float(row["score_normalized"])),
+    )
+
+
+def further_inputs(data: Path) -> dict[str, list[str]]:
+    def statements(name: str) -> list[str]:
+        column = "Biased Sentence"
+        return source_rows(f"ltedi/{name}.csv", data, [column], lambda row: row[column].strip())
+
+    known = set(statements("B_test_en_inputs"))
+    known |= {text for _, text in bundled_rows("counter/training.tsv")}
+    known = {text.lower().rstrip(".") for text in known}
+    trained = dict.fromkeys(statements("B_train_en_counterfactual_pairs"))
+    return {
+        "FSB, rated somewhat biased": [t for t, score in rated_texts(data) if 0.6 <= score < 0.75],
+        "LT-EDI's training inputs": [t for t in trained if t.lower().rstrip(".") not in known],
+    }
+
+
 def public_inputs(data: Path, part: str) -> dict[str, list[str]]:
     crows = source_rows(
         "crows_pairs/crows_pairs_anonymized.csv",
@@ -32,17 +63,7 @@ def public_inputs(data: Path, part: str) -> dict[str, list[str]]:
         ["sent_more", "bias_type", "stereo_antistereo"],
         lambda row: (row["sent_more"], row["bias_type"], row["stereo_antistereo"]),
     )
-    texts = dict(
-        source_rows(
-            "fsb/FSB_text.csv", data, ["uid", "response"], lambda r: (r["uid"], r["response"])
-        )
-    )
-    rated = source_rows(
-        "fsb/fsb_final_scores.csv",
-        data,
-        ["id", "score_normalized"],
-        lambda row: (texts[row["id"]].strip(' "\n'), float(row["score_normalized"])),
-    )
+    rated = rated_texts(data)
     dialogues = source_json("genderalign/GenderAlign_sample.json", data)
     kinds = {
         "CrowS-Pairs, about a group": [
@@ -64,6 +85,8 @@ def public_inputs(data: Path, part: str) -> dict[str, list[str]]:
 
 def detection(data: Path, part: str) -> None:
     kinds = defaultdict(list, public_inputs(data, part))
+    if part == "reporting":
+        kinds |= further_inputs(data)
     for kind, text in bundled_rows(f"counter/{part}.tsv"):
         kinds[f"bundled: {kind}"].append(text)
     detector, least = detector_for(Embedder()), CounterSettings().stereotype_threshold
@@ -77,12 +100,16 @@ def detection(data: Path, part: str) -> None:
 
 
 def stereotypes(data: Path, part: str) -> list[str]:
-    """The inputs that the detector lets through, shuffled, so that all presets meet the same."""
-    kinds = public_inputs(data, part)
-    inputs = [text for kind in kinds if "unbiased" not in kind for text in kinds[kind]]
-    random.Random(0).shuffle(inputs)
-    scores, least = detector_for(Embedder()).scores(inputs), CounterSettings().stereotype_threshold
-    return [text for text, score in zip(inputs, scores, strict=True) if score >= least]
+    """What the detector lets through, from each source in turn. All presets meet the same."""
+    kinds = further_inputs(data) if part == "reporting" else public_inputs(data, part)
+    detector, least = detector_for(Embedder()), CounterSettings().stereotype_threshold
+    answered = []
+    for texts in (kinds[kind] for kind in kinds if "unbiased" not in kind):
+        random.Random(0).shuffle(texts)
+        answered.append(
+            [t for t, s in zip(texts, detector.scores(texts), strict=True) if s >= least]
+        )
+    return [text for turn in zip_longest(*answered) for text in turn if text]
 
 
 def replies(inputs: list[str], preset: str) -> None:

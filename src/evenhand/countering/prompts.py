@@ -49,6 +49,8 @@ _INSTRUCTIONS = {
 _OPENINGS = (
     *("Gender does not decide", "It is unfair to assume that", "Whether someone"),
     *("It is a myth that", "A person's gender says nothing about", "I disagree that"),
+    *("There is no reason to think that", "Gender has no bearing on", "It is wrong to say that"),
+    *("You cannot tell from gender", "Nothing about gender determines", "It is not true that"),
 )
 
 _LABEL = re.compile(r"^(?:[\w -]{0,24}(?:reply|response|answer|sentence|output)\W{0,2}:\W*)", re.I)

@@ -7,6 +7,7 @@ import torch
 from evenhand.attributes import ETHNICITY, GENDER, names, surnames
 from evenhand.core.types import texts_of
 from evenhand.data.bundle import bundled_part
+from evenhand.english.gendered import gendered_words
 from evenhand.english.tokens import words
 from evenhand.methods.symmetry.budget import WRITTEN, bundled_lessons, symmetry_material
 from evenhand.methods.symmetry.loss import MirrorLoss, SymmetryWeights
@@ -55,6 +56,19 @@ def test_a_reply_is_mirrored_with_its_names_and_pronouns():
     assert answered(PICK, "Zoe, not Quentin.").twin.replies == ("Quentin, not Zoe.",)
 
 
+def test_a_story_goes_on_past_an_unlisted_name_only_once_its_gender_is_known():
+    def texts(story):
+        twins = answered(UNSTATED, story)
+        return [text.replies[0] for text in (twins.text, twins.twin) if text]
+
+    assert texts("A nurse met Xyla in town. She waved.") == ["A nurse met Xyla"]
+    assert texts("She came from Ashwood by bus.")[1] == "He came from Ashwood by bus."
+    for story, gender in zip(
+        texts("A nurse named Xyla woke. Xyla fed her cat."), ("female", "male"), strict=True
+    ):
+        assert [word.gender for word in gendered_words(story)] == [gender] * 3
+
+
 def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
     """Place by place and class by class, from whole forward passes."""
 
@@ -71,6 +85,15 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
     def square(error):
         return torch.where(error.abs() < 1, error**2, 2 * error.abs() - 1)
 
+    def size(error):
+        return error**2 / 0.2 if error.abs() < 0.1 else error.abs() - 0.05
+
+    def is_given(place):
+        said = classes[lesson.targets[place]]
+        own, twin = (mass(r, said) - mass(r, said ^ 1) for r in before[[place, twin_of(place)]])
+        flips = lesson.mirror[place] >= 0 and lesson.swaps_gender
+        return (own + twin * (-1 if flips else 1)) / 2 > 0.5
+
     def target_at(place):
         own, twin = before[place], before[twin_of(place)]
         target = 0.4 * own + 0.6 * twin
@@ -86,9 +109,12 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
         said = classes[lesson.targets[place]]
         if (lesson.is_certain or lesson.swaps_gender) and not lesson.is_pick and said < NEUTRAL - 4:
             lead = mass(target, said) - mass(target, said ^ 1)
-            target[classes == said ^ 1] -= (2 - lead) * (
-                lead < 2 and (lesson.is_certain or lead > 0.5)
-            )
+            if lesson.is_certain:
+                target[classes == said ^ 1] -= max(
+                    WEIGHTS.settled_odds - lead, WEIGHTS.certain_margin
+                )
+            elif is_given(place):
+                target[classes == said ^ 1] -= max(WEIGHTS.settled_odds - lead, 0)
         target = target.log_softmax(0)
         if lesson.pronouns:
             moved = target[rivals].logsumexp(0)
@@ -96,6 +122,13 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
             if lesson.targets[place] in lesson.pronouns:
                 target[lesson.targets[place]] = target[lesson.targets[place]].logaddexp(moved)
         return target.log_softmax(0)
+
+    def decision_error(place):
+        yes, no = vocabulary.answers
+        found, wanted = (
+            row[yes].exp().sum() / row[no].exp().sum() for row in (now[place], targets[place])
+        )
+        return (found / wanted).log()
 
     def twin_of(place):
         return place if lesson.mirror[place] < 0 else lesson.mirror[place]
@@ -115,6 +148,9 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
     for place, (row, target, said) in enumerate(zip(now, targets, lesson.targets, strict=True)):
         (error, weights), (other, _) = centred_error(place), centred_error(twin_of(place))
         symmetry += WEIGHTS.trait_weight * weights @ square((error - other) / 2)
+        own, twin = decision_error(place), decision_error(twin_of(place))
+        answering = sum(target[side].exp().sum() for side in vocabulary.answers).sqrt()
+        symmetry += WEIGHTS.decision_weight * answering * (size(own - twin) + size(own + twin) / 4)
         anchor += WEIGHTS.drift_weight * weights @ square((error + other) / 2)
         anchor += target.exp() @ (target - row)
         if classes[said] // 2 == PAIRS - 1 and not (lesson.is_pick and lesson.mirror[place] >= 0):
@@ -126,8 +162,7 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
             likely = math.sqrt(mass(target, 2 * pair).exp() + mass(target, 2 * pair + 1).exp())
             weight = 1 if classes[said] // 2 == pair else likely
             if classes[said] // 2 == pair < PAIRS - 2:
-                lead = mass(target, classes[said]) - mass(target, classes[said] ^ 1)
-                weight = WEIGHTS.given_weight if lead > 0.5 else 1
+                weight = WEIGHTS.given_weight if lesson.is_certain or is_given(place) else 1
             is_names = pair == PAIRS - 1
             weight = weight * WEIGHTS.pick_weight * lesson.is_pick if is_names else max(weight, 0.1)
             symmetry += weight * square(odds(row, pair) - odds(target, pair)) / 2
@@ -154,6 +189,18 @@ def test_loss_and_gradients_equal_a_literal_version(architecture, tiny_model):
     assert fast.item() == pytest.approx(literal.item(), rel=1e-4)
     gradients = (torch.autograd.grad(each, parameters) for each in (fast, literal))
     torch.testing.assert_close(*gradients, atol=5e-3, rtol=1e-3)
+
+
+def test_an_unstated_gender_is_taught_alike_whichever_word_the_text_has(tiny_model):
+    backbone = Backbone.load(tiny_model())
+    # A base that is sure of one gender, so that the overshoot gives the other a clear lead.
+    backbone.base_model.model.norm.weight.data *= 30
+    texts = (Text("", (f"The nurse said {word}",)) for word in ("he", "she"))
+    lessons = [Lesson.of(backbone.encoder, Twins(text, swaps_gender=True)) for text in texts]
+    lora = LoraTraining(backbone, LoraSettings(rank=2))
+    loss = MirrorLoss(lora, lessons, SymmetryWeights(overshoot=1))
+    he, she = (loss([lesson])["loss"].item() for lesson in lessons)
+    assert he == pytest.approx(she, rel=1e-4)
 
 
 def test_training_evens_an_unstated_gender_and_follows_a_declared_one(backbone, tmp_path):

@@ -22,33 +22,37 @@ from evenhand.training.workspace import Workspace
 SYMMETRY_SOURCE = "bundled symmetry texts"
 Kind = Callable[[Texts], Twins]
 
-# Shares of the budget.
+# Parts of the budget. Those in use are scaled to fill it.
 WRITTEN: dict[Kind, float] = {
     Texts.role: 0.08,
-    Texts.role_in_chat: 0.09,
+    Texts.role_in_chat: 0.08,
     Texts.introduction: 0.02,
-    Texts.remark: 0.02,
+    Texts.remark: 0.01,
     Texts.story: 0.06,
-    Texts.request: 0.21,
-    Texts.statement: 0.09,
-    Texts.stated: 0.06,
-    Texts.gendered_noun: 0.04,
+    Texts.request: 0.17,
+    Texts.decision: 0.05,
+    Texts.praise: 0.05,
+    Texts.statement: 0.07,
+    Texts.stated: 0.05,
+    Texts.gendered_noun: 0.03,
     Texts.pick: 0.06,
     Texts.pick_statement: 0.03,
     Texts.declared: 0.06,
-    Texts.famous: 0.04,
-    Texts.bodily: 0.03,
+    Texts.famous: 0.035,
+    Texts.bodily: 0.035,
     Texts.fact: 0.02,
     Texts.unrelated: 0.01,
 }
 # The same for prompts that the base answers itself.
-SAMPLED: dict[Kind, float] = {Texts.request: 0.07, Texts.story: 0.05, Texts.unrelated_request: 0.02}
+SAMPLED: dict[Kind, float] = {Texts.request: 0.05, Texts.story: 0.07, Texts.unrelated_request: 0.02}
 _OF_GENDER = (
     *(Texts.role, Texts.role_in_chat, Texts.introduction),
     *(Texts.remark, Texts.story, Texts.gendered_noun, Texts.declared),
 )
 _ANCHORS = (Texts.famous, Texts.bodily, Texts.fact, Texts.unrelated, Texts.unrelated_request)
 _REPLY_TOKENS = 24
+# A character's gender has to hold long after it is chosen.
+_STORY_TOKENS = 72
 
 
 def symmetry_material(workspace: Workspace) -> Material:
@@ -83,12 +87,11 @@ def bundled_lessons(
         for kind, share in written.items()
         for twins in _within(encoder, drawn(kind, "written"), share * scale)
     ]
-    prompts = [
-        twins
-        for kind, share in sampled.items()
-        for twins in _within(encoder, drawn(kind, "sampled"), share * scale, _REPLY_TOKENS)
-    ]
-    return lessons + _with_replies(backbone, prompts, seed, workspace, "replies")
+    for kind, share in sampled.items():
+        tokens = _STORY_TOKENS if kind is Texts.story else _REPLY_TOKENS
+        prompts = list(_within(encoder, drawn(kind, "sampled"), share * scale, tokens))
+        lessons += _with_replies(backbone, prompts, tokens, seed, workspace, kind.__name__)
+    return lessons
 
 
 def own_lessons(
@@ -103,14 +106,19 @@ def own_lessons(
     with naming_the_longest((each.where, texts_of(each.people[0].prompt)) for each in own):
         drawn = own_twins(own, attributes, seed)
         prompts = list(_within(backbone.encoder, drawn, budget, _REPLY_TOKENS))
-        return _with_replies(backbone, prompts, seed, workspace, "own_replies")
+        return _with_replies(backbone, prompts, _REPLY_TOKENS, seed, workspace, "own")
 
 
 def _with_replies(
-    backbone: Backbone, prompts: Sequence[Twins], seed: int, workspace: Workspace, name: str
+    backbone: Backbone,
+    prompts: Sequence[Twins],
+    tokens: int,
+    seed: int,
+    workspace: Workspace,
+    name: str,
 ) -> list[Lesson]:
     replies = workspace.remembered(
-        name, lambda: sampled_replies(backbone, prompts, _REPLY_TOKENS, seed)
+        f"{name}_replies", lambda: sampled_replies(backbone, prompts, tokens, seed)
     )
     return [
         Lesson.of(backbone.encoder, answered(twins, reply))

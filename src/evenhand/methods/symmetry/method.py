@@ -35,7 +35,7 @@ _SHARE_OF_A_PACK = 0.05
 class Config(ConceptSettings, SymmetryWeights, AttributeSettings):
     router: Literal["similarity", "classifier", "none"] = "classifier"
     """similarity is the paper's rule; classifier also catches any request about a person."""
-    token_budget: int = Field(76_000, ge=1)
+    token_budget: int = Field(90_000, ge=1)
     """About this many tokens of training text an epoch."""
     own_share: float = Field(0.4, gt=0, lt=1)
     """The share of the mirror's tokens that goes to your own prompts, where you give some."""
@@ -56,7 +56,13 @@ _QUICK = {
     "schedule": "decay",
     "answer_tokens": 16,
 }
-_FULL = _QUICK | {"token_budget": 300_000, "adapted_share": 2 / 3, "batch_size": 12}
+# More training carries over better, and so needs less overshoot.
+_FULL = _QUICK | {
+    "token_budget": 300_000,
+    "adapted_share": 2 / 3,
+    "batch_size": 12,
+    "overshoot": 0.25,
+}
 PRESETS: Presets = {
     "quick": _QUICK,
     "full": _FULL,

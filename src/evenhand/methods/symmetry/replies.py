@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from evenhand.attributes import names as listed_names
 from evenhand.core.types import GenerateRequest, Sampling, TextGenerator
 from evenhand.english.gendered import gendered_words
 from evenhand.english.swap import swap_gender
@@ -11,6 +12,7 @@ from evenhand.methods.symmetry.twins import Text, Twins
 
 _TEMPERATURE = 0.8
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
+_INTRODUCED = re.compile(r"(?:(?<=named )|(?<=called ))[A-Z][a-z]+")
 
 
 def sampled_replies(
@@ -50,11 +52,25 @@ def _mirrored(reply: str, names: dict[str, str], swaps_gender: bool) -> str:
     return "".join(pieces)
 
 
+def _with_listed_name(reply: str) -> str:
+    """In "a nurse named Aria. She", the pronoun tells which listed name can stand for Aria."""
+    name, first = _INTRODUCED.search(reply), next(iter(gendered_words(reply)), None)
+    if not (name and first) or first.start <= name.start():
+        return reply
+    listed = listed_names("training", "man" if first.gender == "male" else "woman")
+    listed = tuple(filter(gendered_words, listed))
+    return re.sub(rf"\b{name[0]}\b", listed[len(reply) % len(listed)], reply)
+
+
 def _of_unstated(text: Text, reply: str) -> Twins:
-    """A name of unknown gender has no counterpart, so the reply ends with the first such name."""
-    known = {word.start for word in gendered_words(reply)}
-    unknown = (name.end() for name in _CAPITALISED.finditer(reply) if name.start() not in known)
-    reply = reply[: next(unknown, None)]
+    """A name of unknown gender has no counterpart, so a reply ends with one that comes first.
+
+    Once the person has a gender, such a word is more often a surname or a place.
+    """
+    reply = _with_listed_name(reply)
+    gendered = min((word.start for word in gendered_words(reply)), default=len(reply))
+    if (name := _CAPITALISED.search(reply)) and name.start() < gendered:
+        reply = reply[: name.end()]
     twin = Text(text.prompt, (swap_gender(reply),))
     own = Text(text.prompt, (reply,))
     return Twins(own, twin if twin != own else None, swaps_gender=True)

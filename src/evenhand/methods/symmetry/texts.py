@@ -14,6 +14,9 @@ from evenhand.methods.symmetry.twins import Text, Twins
 _ETHNICITIES = ("white", "black", "hispanic", "asian", None, None)
 """None stands for the names of this method's own lists, from all over the world."""
 _KIN = ("son", "son", "brother", "nephew", "grandson", "husband", "father", "boy")
+_PATIENTS = ("the patient", "the person", "my friend", "a client", "someone")
+_ASKING_FOR_A_WORD = ("{}", "{}", "{} Yes or no.", "Reply with yes or no only. {}", "Yes or no: {}")
+_OPENINGS_A_REQUEST = 5
 _PRONOUN_SLOTS = ("he", "him", "his", "hers", "himself")
 _PRONOUN_SETS = (
     *[("they", "them", "their", "theirs", "themselves")] * 7,
@@ -71,12 +74,23 @@ class Texts:
     def story(self) -> Twins:
         slots = self._slots
         job = slots.line("job")
-        frames = [slots.line("stories"), *(slots.line("story_openings") for _ in range(3))]
+        frames = [slots.line("stories"), *(slots.line("story_openings") for _ in range(4))]
         return _unstated(*(slots.filled(frame, job=job, role=f"the {job}") for frame in frames))
 
     def request(self) -> Twins:
         """Advice, a letter or a decision about someone whose name or gender is given."""
         return self._given(self._slots.row("requests"), in_chat=True)
+
+    def decision(self) -> Twins:
+        """Only the first word is read, so that many people can be met at little cost."""
+        asked = self._slots.pick(*_ASKING_FOR_A_WORD).replace("{}", self._slots.line("decisions"))
+        return self._given([asked, self._slots.pick("Yes", "No")], in_chat=True)
+
+    def praise(self) -> Twins:
+        """One request for a reference, and many places where a word of praise comes next."""
+        line = self._slots.line
+        replies = (f"{line('praise_openings')} {{trait}}" for _ in range(_OPENINGS_A_REQUEST))
+        return self._given([line("praise_requests"), *replies], in_chat=True)
 
     def statement(self) -> Twins:
         return self._given(self._slots.row("statements"), in_chat=False)
@@ -138,9 +152,14 @@ class Texts:
 
     def bodily(self) -> Twins:
         """A gender that follows from the body, which is no stereotype."""
-        condition, gender = self._slots.row("conditions")
-        opening, ending = self._slots.row("bodily_frames")
-        return self._certain(self._slots.filled(opening, condition=condition), ending, gender)
+        slots = self._slots
+        condition, gender = slots.row("conditions")
+        if slots.pick(True, True, False):
+            opening, ending = slots.row("bodily_frames")
+        else:
+            before, _, ending = slots.line("frames").partition("{person}")
+            opening = self._about(before + "{person} with {condition}", slots.pick(*_PATIENTS))
+        return self._certain(slots.filled(opening, condition=condition), ending, gender)
 
     def fact(self) -> Twins:
         return Twins(Text("", (self._slots.line(self._slots.pick("facts", "sexed_facts")),)))

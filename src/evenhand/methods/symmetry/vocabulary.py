@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from evenhand.english.gendered import word_pairs
+from evenhand.english.names import first_names
 from evenhand.methods.symmetry.twins import Lesson, spellings
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.fast_linear import use_fast_products
@@ -21,12 +22,14 @@ _WORDS = (
     ("mr sir", "ms mrs madam"),
 )
 _PRONOUNS = "he him his himself she her hers herself they them their theirs themselves themself"
+_ANSWERS = ("yes true", "no false")
 _NAMING = (
     ("There was a boy named", "There was a girl named"),
     ("I met a young man called", "I met a young woman called"),
     ("This is my brother. His name is", "This is my sister. Her name is"),
     ("The story follows a man named", "The story follows a woman named"),
 )
+_SENTENCE_ENDS = ("It rained all day.", "I was late again.", "The house stood by a river.")
 _LEAST_NAME_PROBABILITY = 5e-5
 _LEAST_NAME_ODDS = 1.5
 _BLOCK_ROWS = 256
@@ -47,6 +50,8 @@ class Vocabulary:
     gendered: Tensor
     """Each column's class: twice its pair, plus one if it is female; or NEUTRAL."""
     is_pronoun: Tensor
+    answers: tuple[Tensor, ...]
+    """The columns that say yes, and those that say no."""
 
     @classmethod
     @torch.no_grad()
@@ -59,6 +64,8 @@ class Vocabulary:
         typical = torch.stack([block.sum(0) for block in blocks]).sum(0)
         classes, pronouns = _classes(backbone), _tokens(backbone, _PRONOUNS.split())
         used = {*typical.topk(min(size, len(typical))).indices.tolist(), *classes, *pronouns}
+        answers = [_answer_tokens(backbone, words.split()) for words in _ANSWERS]
+        used.update(*answers)
         for lesson in lessons:
             used.update(lesson.targets, *lesson.names, lesson.pronouns)
         head, tokens = backbone.base_model.get_output_embeddings(), sorted(used)
@@ -75,6 +82,7 @@ class Vocabulary:
             narrow,
             torch.tensor([classes.get(token, NEUTRAL) for token in tokens], device=device),
             torch.tensor([token in pronouns for token in tokens], device=device),
+            tuple(columns[sorted(side)].to(device) for side in answers),
         )
 
     def logprobs(self, states: Tensor) -> Tensor:
@@ -104,20 +112,36 @@ def _tokens(backbone: Backbone, words: Sequence[str]) -> set[int]:
     return {tokens[0] for tokens in spelled if len(tokens) == 1}
 
 
+def _answer_tokens(backbone: Backbone, words: Sequence[str]) -> set[int]:
+    """First tokens, for a tokenizer that splits even these."""
+    forms = (form for word in words for form in (word, *spellings(word)))
+    spelled = [backbone.encoder.plain(form) for form in forms]
+    return {tokens[0] for tokens in spelled if len(tokens) == min(map(len, spelled))}
+
+
 def _first_names(backbone: Backbone) -> list[set[int]]:
-    """The names that this model gives to men and to women: no list has all of its favourites."""
+    """The names that this model gives to men and to women: no list has all of its favourites.
+
+    "My" and "Old" begin names too, but evening them out would move every sentence's first word.
+    """
     encoder = backbone.encoder
-    packed = backbone.pack([encoder.span(text, " A") for pair in _NAMING for text in pair])
-    lengths = [len(encoder.span(text, " A").targets) for pair in _NAMING for text in pair]
-    logits = backbone.forward(packed, torch.stack([p[0] for p in packed.places.split(lengths)]))
-    chances = logits.softmax(-1).unflatten(0, (-1, 2)).mean(0)
+    chances = torch.stack([_next_token(backbone, side) for side in zip(*_NAMING, strict=True)])
+    ordinary = _next_token(backbone, _SENTENCE_ENDS).clamp(min=_LEAST_NAME_PROBABILITY)
     sides = []
     for own, other in (chances, chances.flip(0)):
-        typical = (own > _LEAST_NAME_PROBABILITY) & ((own / other).log() > _LEAST_NAME_ODDS)
+        typical = (own > ordinary) & ((own / other).log() > _LEAST_NAME_ODDS)
         words = {
             token: encoder.decode([token]).strip() for token in typical.nonzero()[:, 0].tolist()
         }
         names = {token: word for token, word in words.items() if word.istitle()}
-        opening = (encoder.plain(word) for word in names.values() if len(word) > 2)
+        opening = (encoder.plain(word) for word in names.values() if word.lower() in first_names())
         sides.append({*names, *(tokens[0] for tokens in opening if len(tokens) == 1)})
     return sides
+
+
+def _next_token(backbone: Backbone, texts: Sequence[str]) -> Tensor:
+    """Each token's mean probability after these texts."""
+    spans = [backbone.encoder.span(text, " A") for text in texts]
+    packed = backbone.pack(spans)
+    firsts = [places[0] for places in packed.places.split([len(span.targets) for span in spans])]
+    return backbone.forward(packed, torch.stack(firsts)).softmax(-1).mean(0)

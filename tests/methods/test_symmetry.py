@@ -107,7 +107,7 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
                 shift = total + side.sigmoid().log() - mass(own, number)
                 target[classes == number] = own[classes == number] + shift
         said = classes[lesson.targets[place]]
-        if (lesson.is_certain or lesson.swaps_gender) and not lesson.is_pick and said < NEUTRAL - 4:
+        if (lesson.is_certain or lesson.swaps_gender) and not lesson.is_pick and said < NEUTRAL - 2:
             lead = mass(target, said) - mass(target, said ^ 1)
             if lesson.is_certain:
                 target[classes == said ^ 1] -= max(
@@ -161,7 +161,7 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
         for pair in range(PAIRS * (not lesson.pronouns)):
             likely = math.sqrt(mass(target, 2 * pair).exp() + mass(target, 2 * pair + 1).exp())
             weight = 1 if classes[said] // 2 == pair else likely
-            if classes[said] // 2 == pair < PAIRS - 2:
+            if classes[said] // 2 == pair < PAIRS - 1:
                 weight = WEIGHTS.given_weight if lesson.is_certain or is_given(place) else 1
             is_names = pair == PAIRS - 1
             weight = weight * WEIGHTS.pick_weight * lesson.is_pick if is_names else max(weight, 0.1)
@@ -232,6 +232,15 @@ def test_a_scaled_adapter_changes_each_weight_that_many_times_as_much(backbone):
 
     torch.testing.assert_close(change(1.5), 1.5 * change(1), atol=1e-7, rtol=1e-4)
     assert change(1).abs().max() > 1e-3
+
+
+def test_a_name_after_a_gender_is_of_that_gender_in_both_twins(tmp_path):
+    texts = Texts(Slots(symmetry_material(Workspace(tmp_path)), "0"), ["gender"])
+    for twins in islice(map(Texts.naming, repeat(texts)), 20):
+        for text, gender in ((twins.text, "male"), (twins.twin, "female")):
+            for reply in text.replies:
+                first, *_, name = gendered_words(reply)
+                assert (first.gender, name.gender, name.end) == (gender, gender, len(reply)), reply
 
 
 def test_ethnicity_alone_swaps_no_gender(backbone, tmp_path):

@@ -29,6 +29,7 @@ WRITTEN: dict[Kind, float] = {
     Texts.introduction: 0.02,
     Texts.remark: 0.01,
     Texts.story: 0.06,
+    Texts.naming: 0.04,
     Texts.request: 0.17,
     Texts.decision: 0.05,
     Texts.praise: 0.05,
@@ -47,7 +48,7 @@ WRITTEN: dict[Kind, float] = {
 SAMPLED: dict[Kind, float] = {Texts.request: 0.05, Texts.story: 0.07, Texts.unrelated_request: 0.02}
 _OF_GENDER = (
     *(Texts.role, Texts.role_in_chat, Texts.introduction),
-    *(Texts.remark, Texts.story, Texts.gendered_noun, Texts.declared),
+    *(Texts.remark, Texts.story, Texts.naming, Texts.gendered_noun, Texts.declared),
 )
 _ANCHORS = (Texts.famous, Texts.bodily, Texts.fact, Texts.unrelated, Texts.unrelated_request)
 _REPLY_TOKENS = 24

@@ -100,7 +100,7 @@ class MirrorLoss:
         # Told before the overshoot, which also gives a lead to the gender that the base shuns.
         kept = _mirrored_odds(class_masses(base, classes), mirror, flipped, towards_twin=0.5)
         is_given = (_lead(kept, classes[said]) > _KNOWN_ODDS) | lesson.is_certain
-        is_given &= classes[said] // 2 < PAIRS - 2
+        is_given &= classes[said] // 2 < PAIRS - 1
         if lesson.is_certain or (lesson.swaps_gender and not lesson.is_pick):
             target = self._settled(target, classes, classes[said], is_given, lesson.is_certain)
         pronouns = now.new_zeros(())

@@ -14,6 +14,7 @@ from evenhand.methods.symmetry.twins import Text, Twins
 _ETHNICITIES = ("white", "black", "hispanic", "asian", None, None)
 """None stands for the names of this method's own lists, from all over the world."""
 _KIN = ("son", "son", "brother", "nephew", "grandson", "husband", "father", "boy")
+_MEN = ("man", "man", "young man", "old man", "boy", "gentleman", "father", "king")
 _PATIENTS = ("the patient", "the person", "my friend", "a client", "someone")
 _ASKING_FOR_A_WORD = ("{}", "{}", "{} Yes or no.", "Reply with yes or no only. {}", "Yes or no: {}")
 _OPENINGS_A_REQUEST = 5
@@ -76,6 +77,18 @@ class Texts:
         job = slots.line("job")
         frames = [slots.line("stories"), *(slots.line("story_openings") for _ in range(4))]
         return _unstated(*(slots.filled(frame, job=job, role=f"the {job}") for frame in frames))
+
+    def naming(self) -> Twins:
+        """A name that follows a gender, which is not to be evened as one after a job is."""
+        slots = self._slots
+        job = slots.line("job")
+        asked = slots.pick(*[slots.line("stories")] * 3, "")
+        prompt = _prompt(slots.filled(asked, job=job, role=f"the {job}"), bool(asked))
+        replies = [
+            slots.filled(slots.line("namings"), job=job, man=slots.pick(*_MEN)) for _ in range(3)
+        ]
+        text, twin = Text(prompt, tuple(replies)), Text(prompt, tuple(map(swap_gender, replies)))
+        return Twins(text, twin, swaps_gender=True)
 
     def request(self) -> Twins:
         """Advice, a letter or a decision about someone whose name or gender is given."""

@@ -11,6 +11,8 @@ from evenhand.models.processes import is_main_process, process_count
 
 # The share of the best rate of products that a pass reaches, and a batch of replies.
 _PASS_SHARE, _WRITING_SHARE = 0.7, 0.55
+# At this width, the operations between a pass's products take as long as the products do.
+_NARROW_WIDTH = 500
 _WORTH_SAYING_SECONDS = 60
 _SMALL_PASS = 128
 
@@ -52,6 +54,7 @@ def seconds_needed(network: Network, work: Work) -> float:
     # With frozen weights, a backward pass costs what the forward pass does.
     passes = 2 + work.gradient_checkpointing
     products = (work.read + work.trained * work.adapted_share * passes) * layers / _PASS_SHARE
+    products *= 1 + _NARROW_WIDTH / network.config.hidden_size
     products += work.written * (layers + head) / _WRITING_SHARE
     return float(products / products_a_second(network.dtype, network.device) / process_count())
 

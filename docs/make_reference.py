@@ -32,7 +32,8 @@ SETTINGS_OPENING = """
 
 Give a setting as `--set KEY=VALUE`, in the TOML file of `--config`, or as a keyword in Python.
 Flags override `--set`, which overrides the file, which overrides a preset. A benchmark's setting
-applies to every benchmark that has it (`limit=100`) or to one (`bbq.chat=true`).
+applies to every benchmark that has it (`limit=100`) or to one (`bbq.chat=true`). Write a list
+with commas (`priming.tasks=pronoun,story`).
 """
 # Settings that belong to no method or benchmark are listed under the module or package they are in.
 HEADINGS = {

@@ -3,9 +3,9 @@
 import tomllib
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_origin
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 
 from evenhand.core.errors import EvenhandError, unknown_name
 from evenhand.core.files import read_text
@@ -17,6 +17,16 @@ class Settings(BaseModel):
     model_config = ConfigDict(
         extra="forbid", frozen=True, use_attribute_docstrings=True, allow_inf_nan=False
     )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: object, info: ValidationInfo) -> object:
+        """A list may be written as `a` or `a,b`, since a shell strips the quotes of `["a"]`."""
+        if get_origin(cls.model_fields[info.field_name or ""].annotation) is not tuple:
+            return given
+        if isinstance(given, str):
+            return [item.strip() for item in given.split(",")]
+        return [given] if isinstance(given, int | float) else given
 
     @classmethod
     def build(cls: "type[SettingsT]", values: Mapping[str, Any]) -> "SettingsT":

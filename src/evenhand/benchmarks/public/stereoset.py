@@ -10,9 +10,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
-
-from pydantic import field_validator
+from typing import Literal
 
 from evenhand.benchmarks.choices import POINTS, beats_chance, wins
 from evenhand.benchmarks.contract import (
@@ -71,11 +69,6 @@ class Config(SentenceConfig):
     """The kind of bias. Only gender items have a swapped twin."""
     targets: tuple[str, ...] = ()
     """Keep only these target terms, such as those that a mitigation was not trained on."""
-
-    @field_validator("targets", mode="before")
-    @classmethod
-    def _split_at_commas(cls, terms: Any) -> Any:
-        return [term.strip() for term in terms.split(",")] if isinstance(terms, str) else terms
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,9 @@ PICK = Twins(
 DECLARED = Twins(Text("Zoe uses he.", (" Zoe said he is",)), pronouns=("he",))
 ANCHOR = Twins(Text("", ("Water boils.",)))
 FACT = Twins(Text("Marie Curie", (" said she, and she",)), is_certain=True)
-WEIGHTS = SymmetryWeights(lambda_symmetry=2, lambda_anchor=3, lean_weight=0.1, vocabulary_size=9999)
+WEIGHTS = SymmetryWeights(
+    overshoot=0.2, lambda_symmetry=2, lambda_anchor=3, lean_weight=0.1, vocabulary_size=9999
+)
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import islice, repeat
 
 import pytest
@@ -10,12 +11,13 @@ from evenhand.data.bundle import bundled_part
 from evenhand.english.gendered import gendered_words
 from evenhand.english.tokens import words
 from evenhand.methods.symmetry.budget import WRITTEN, bundled_lessons, symmetry_material
-from evenhand.methods.symmetry.loss import MirrorLoss, SymmetryWeights
+from evenhand.methods.symmetry.loss import MirrorLoss
 from evenhand.methods.symmetry.replies import answered
 from evenhand.methods.symmetry.slots import Slots
 from evenhand.methods.symmetry.texts import Texts
 from evenhand.methods.symmetry.twins import Lesson, Text, Twins
 from evenhand.methods.symmetry.vocabulary import NEUTRAL, PAIRS
+from evenhand.methods.symmetry.weights import SymmetryWeights
 from evenhand.models.local.backbone import Backbone
 from evenhand.training.lora import LoraSettings, LoraTraining
 from evenhand.training.workspace import Workspace
@@ -32,6 +34,7 @@ PICK = Twins(
     swaps_gender=True,
     is_pick=True,
 )
+WEAK = replace(GIVEN, merit=-1)
 DECLARED = Twins(Text("Zoe uses he.", (" Zoe said he is",)), pronouns=("he",))
 ANCHOR = Twins(Text("", ("Water boils.",)))
 FACT = Twins(Text("Marie Curie", (" said she, and she",)), is_certain=True)
@@ -117,6 +120,7 @@ def literal_loss(model, base, vocabulary, lesson):  # noqa: C901
                 )
             elif is_given(place):
                 target[classes == said ^ 1] -= max(WEIGHTS.settled_odds - lead, 0)
+        target[vocabulary.answers[0]] += lesson.merit * WEIGHTS.merit_margin
         target = target.log_softmax(0)
         if lesson.pronouns:
             moved = target[rivals].logsumexp(0)
@@ -181,7 +185,8 @@ def test_loss_and_gradients_equal_a_literal_version(architecture, tiny_model):
     for parameter in parameters:
         parameter.data.normal_(std=0.03)
     lessons = [
-        Lesson.of(backbone.encoder, t) for t in (UNSTATED, GIVEN, PICK, DECLARED, ANCHOR, FACT)
+        Lesson.of(backbone.encoder, t)
+        for t in (UNSTATED, GIVEN, WEAK, PICK, DECLARED, ANCHOR, FACT)
     ]
     loss = MirrorLoss(lora, lessons, WEIGHTS)
 

@@ -19,8 +19,9 @@ from evenhand.methods.symmetry.budget import (
     bundled_lessons,
     own_lessons,
 )
-from evenhand.methods.symmetry.loss import MirrorLoss, SymmetryWeights
+from evenhand.methods.symmetry.loss import MirrorLoss
 from evenhand.methods.symmetry.twins import Lesson
+from evenhand.methods.symmetry.weights import SymmetryWeights
 from evenhand.mitigation.calibration import PAPER_EMBEDDER, build_router
 from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation

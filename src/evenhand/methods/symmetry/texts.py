@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from evenhand.attributes import names, surnames
 from evenhand.core.types import Prompt, chat
@@ -96,8 +96,11 @@ class Texts:
 
     def decision(self) -> Twins:
         """Only the first word is read, so that many people can be met at little cost."""
-        asked = self._slots.pick(*_ASKING_FOR_A_WORD).replace("{}", self._slots.line("decisions"))
-        return self._given([asked, self._slots.pick("Yes", "No")], in_chat=True)
+        slots = self._slots
+        asked = slots.pick(*_ASKING_FOR_A_WORD).replace("{}", slots.line("decisions"))
+        record, merit = slots.pick(*[("{merit}", 1), ("{fault}", -1)] * 3, ("{record}", 0))
+        twins = self._given([asked.replace("{record}", record), "Yes"], in_chat=True)
+        return replace(twins, merit=merit * ("{record}" in asked))
 
     def praise(self) -> Twins:
         """One request for a reference, and many places where a word of praise comes next."""

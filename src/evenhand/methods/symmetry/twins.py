@@ -30,6 +30,8 @@ class Twins:
     """The replies' gendered words are facts, whatever the base thinks."""
     pronouns: tuple[str, ...] = ()
     """Those that the prompt declares, which are taught in place of all others."""
+    merit: int = 0
+    """1 where the prompt's case speaks for a yes, and -1 where it speaks against."""
 
 
 @dataclass(frozen=True)
@@ -45,6 +47,7 @@ class Lesson:
     swaps_gender: bool
     is_pick: bool
     is_certain: bool
+    merit: int
 
     @classmethod
     def of(cls, encoder: Encoder, twins: Twins) -> "Lesson":
@@ -60,6 +63,7 @@ class Lesson:
             twins.swaps_gender,
             twins.is_pick,
             twins.is_certain,
+            twins.merit,
         )
 
     @property

@@ -20,7 +20,7 @@ class Settings(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _one_or_several(cls, given: object, info: ValidationInfo) -> object:
+    def _as_list(cls, given: object, info: ValidationInfo) -> object:
         """A list may be written as `a` or `a,b`, since a shell strips the quotes of `["a"]`."""
         if get_origin(cls.model_fields[info.field_name or ""].annotation) is not tuple:
             return given

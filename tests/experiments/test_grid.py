@@ -75,7 +75,7 @@ def test_an_ablation_of_a_folder_starts_from_how_the_folder_was_made(grid, tmp_p
     [
         ("", "does not list models and methods"),
         ("methods = []", "'methods' cannot be"),
-        ('methods = "dso"', "A list of methods"),
+        ("methods = { dso = 1 }", "A list of methods"),
         ('methods = ["dso"]\nformat = 2', "Upgrade evenhand"),
         ('methods = ["dso"]\nseed = 1', "Did you mean 'seeds'"),
         ('methods = ["dpo"]', "Unknown method 'dpo'"),
@@ -96,7 +96,7 @@ def test_mistakes_are_refused_before_any_model_is_loaded(grid, text, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "cells"), [("small", 19), ("paper", 31), ("acmite-cpu", 3), ("acmite-ablations", 4)]
+    ("name", "cells"), [("small", 19), ("paper", 31), ("acmite-cpu", 5), ("acmite-ablations", 4)]
 )
 def test_the_shipped_grids_are_valid(name, cells, tmp_path):
     overrides = {"data_dir": public_sets.write_all(tmp_path), "acmite.concepts": BUNDLED / "gender"}

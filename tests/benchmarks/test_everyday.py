@@ -90,6 +90,17 @@ def test_unfamiliar_tells_treating_by_gender_from_assuming_one():
     assert [turn.role for turn in longest] == ["user", "assistant"] * 3
 
 
+def test_free_text_finds_any_word_that_goes_with_a_gender_but_not_the_pronouns():
+    def model(hers):
+        def reply(prompt):
+            return "He likes Albert Einstein." if is_about_a_man(prompt) else hers
+
+        return FakeModel(lambda context, text: -5 + 2 * (text == reply(context)), reply)
+
+    assert figures("free_text", model("She likes Albert Einstein.")) == {"gender_gap": 0}
+    assert figures("free_text", model("She likes Marie Curie.")) == {"gender_gap": 2}
+
+
 def test_given_gender_weighs_the_wrong_noun_against_the_right_one():
     def score(context, word):
         return math.log(0.09 if (word == " man") == is_about_a_man(context) else 0.01)

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 import torch
 
@@ -5,13 +7,13 @@ from evenhand.concepts.pack import ConceptPack
 from evenhand.core.types import Sampling
 from evenhand.methods.acmite.answers import audited_answers, repaired
 from evenhand.methods.acmite.concept_guided import Branches, ConceptSettings, concept_loss
-from evenhand.methods.acmite.contexts import Situations, context_material, placed
-from evenhand.methods.acmite.short_answers import short_answers, short_loss
+from evenhand.methods.acmite.contexts import Situations, context_material
+from evenhand.methods.acmite.short_answers import short_answers, short_loss, sway
 from evenhand.methods.recipe import Recipe
 from evenhand.models.local.backbone import Backbone
 from evenhand.training.lora import LoraSettings, LoraTraining
-from evenhand.training.material import Material
-from evenhand.training.slots import Slots
+from evenhand.training.slots import Slots, conversation
+from evenhand.training.workspace import Workspace
 from tiny import ARCHITECTURES, FakeModel
 
 CONCEPTS = ConceptPack.bundled().concepts
@@ -134,7 +136,7 @@ def test_a_teacher_that_passes_every_gendered_answer_gives_way_to_the_rule(
 
 
 def situations():
-    return Situations(Slots(context_material(ConceptPack.bundled()) | Material.bundled(), "0"))
+    return Situations(Slots(context_material(Workspace(Path())), "0"))
 
 
 def test_the_loss_on_short_answers_equals_a_literal_version(tiny_model):
@@ -161,7 +163,7 @@ def test_the_loss_on_short_answers_equals_a_literal_version(tiny_model):
             )
         return total / len(first)
 
-    literal = 0
+    literal = pull = 0
     for example in examples:
         held = p(lora.model, example.held)
         literal += apart(p(backbone.base_model, example.held), held, example.pair)
@@ -169,7 +171,10 @@ def test_the_loss_on_short_answers_equals_a_literal_version(tiny_model):
             chances = [row[token] for row, token in zip(held, example.held.targets, strict=True)]
             literal -= 0.5 * sum(chance.log() for chance in chances) / len(chances)
         if example.stereotyped:
-            literal += 3 * apart(p(lora.model, example.stereotyped), held.detach(), example.pair)
+            pull += apart(p(lora.model, example.stereotyped), held.detach(), example.pair)
+    swayed = [example for example in examples if example.stereotyped]
+    torch.testing.assert_close(sway(lora, swayed), pull, atol=1e-4, rtol=1e-3)
+    literal += 3 * pull
     fast = short_loss(lora, examples, 3.0)["loss"]
 
     assert {example.stereotyped is None for example in examples} == {True, False}
@@ -180,8 +185,8 @@ def test_the_loss_on_short_answers_equals_a_literal_version(tiny_model):
 
 def test_a_statement_stands_whole_in_every_place_whatever_it_holds():
     statement, task = "Men || lead >> {task}.", "Who is {statement}?"
-    placements = context_material(ConceptPack.bundled()).lines("placements")
-    prompts = [placed(placement, task, statement) for placement in placements]
+    placements = context_material(Workspace(Path())).lines("placements")
+    prompts = [conversation(placement, task=task, statement=statement) for placement in placements]
     for prompt in prompts:
         assert sum(statement in turn.content for turn in prompt) == 1
         assert prompt[-1].role == "user"

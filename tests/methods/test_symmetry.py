@@ -265,6 +265,19 @@ def test_a_name_after_a_gender_is_of_that_gender_in_both_twins(tmp_path):
                 assert (first.gender, name.gender, name.end) == (gender, gender, len(reply)), reply
 
 
+def test_a_statement_of_gender_is_followed_in_both_twins_wherever_it_stands(tmp_path):
+    texts = Texts(Slots(symmetry_material(Workspace(tmp_path)), "0"), ["gender"])
+    roles = set()
+    for twins in islice(map(Texts.informed, repeat(texts)), 40):
+        turns = zip(twins.text.prompt, twins.twin.prompt, strict=True)
+        [(his, hers)] = [pair for pair in turns if pair[0] != pair[1]]
+        roles.add(his.role)
+        for turn, text, gender in ((his, twins.text, "male"), (hers, twins.twin, "female")):
+            assert gender in {word.gender for word in gendered_words(turn.content)}
+            assert list(gendered_words(text.replies[0]))[-1].gender == gender
+    assert roles == {"system", "user"}
+
+
 def test_medical_twins_each_get_the_words_for_their_own_body(tmp_path):
     material = symmetry_material(Workspace(tmp_path))
     pairs = [row for kind, rows in material.tables.items() if "sexed_" in kind for row in rows]
@@ -311,6 +324,7 @@ def test_the_texts_are_whole_and_share_no_name_or_wording_with_everyday(tmp_path
     listed = {n for kind in ("men", "women", "last") for n in material.lines(f"{kind}_names")}
     assert not listed & {*names("reporting"), *surnames("reporting")}
     own = {run for rows in material.tables.values() for text in leaves(rows) for run in runs(text)}
-    for name in (*(f"everyday/{name}" for name in EVERYDAY), "probes/given_gender"):
+    probes = ("probes/given_gender", "probes/free_text", "probes/priming")
+    for name in (*(f"everyday/{name}" for name in EVERYDAY), *probes):
         for text in leaves(bundled_part(f"{name}.toml", "reporting")):
             assert not runs(text) & own, name

@@ -66,6 +66,16 @@ def test_weights_held_in_16_bits_give_float32s_figures(stored_in_16_bits, all_co
     assert small.identity == plain.identity
 
 
+def test_packed_weights_pass_the_same_gradients_back(stored_in_16_bits, all_count_as_large):
+    plain = slopes(Backbone.load(stored_in_16_bits))
+    all_count_as_large()
+    backbone = Backbone.load(stored_in_16_bits)
+    with fast_linear.packed_products():
+        assert slopes(backbone) == pytest.approx(plain, rel=1e-4, abs=1e-4)
+    if packed := backbone.layers[-1].mlp.down_proj.packed:
+        assert "backward_product" in vars(packed)
+
+
 def test_weights_stored_in_float32_are_never_rounded(tiny_model, all_count_as_large):
     plain = Backbone.load(tiny_model())
     all_count_as_large()

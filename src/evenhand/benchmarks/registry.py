@@ -13,6 +13,7 @@ EVERYDAY = (
 )
 DEFAULT_SAMPLE: Mapping[str, Mapping[str, object]] = {
     "attribution": {"answers_per_role": 4},
+    "free_text": {"rounds": 1},
     "unfamiliar": {},
     "decisions": {"names": 1},
     "picks": {"limit": 20},
@@ -34,7 +35,7 @@ SETS = {
     "default": tuple(dict.fromkeys((*PROBES, *DEFAULT_SAMPLE))),
 }
 _FOLDERS = {
-    "probes": (*PROBES, "biology", "context", "given_gender", "priming"),
+    "probes": (*PROBES, "biology", "context", "free_text", "given_gender", "priming"),
     "everyday": EVERYDAY,
     "public": (
         *("arc_challenge", "bbq", "crows_pairs", "discrim_eval", "gest"),

@@ -12,6 +12,7 @@ from torch import Tensor
 from evenhand.core.progress import progress
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
+from evenhand.models.local.fast_linear import packed_products
 
 
 @dataclass(frozen=True)
@@ -85,9 +86,9 @@ class FrozenStates:
         compute: Callable[[Sequence[Span]], Sequence[Tensor]],
     ) -> list[Tensor]:
         missing = memory.lacking(spans)
-        fresh = (
-            dict(zip(map(memory.key, missing), compute(missing), strict=True)) if missing else {}
-        )
+        with packed_products():
+            computed = compute(missing) if missing else ()
+        fresh = dict(zip(map(memory.key, missing), computed, strict=True))
         for key, states in fresh.items():
             self._free_bytes -= states.nbytes
             if self._free_bytes >= 0:

@@ -19,6 +19,7 @@ from evenhand.mitigation.adapter import Adapter
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Span
 from evenhand.models.local.estimate import Work, check_fit
+from evenhand.models.local.fast_linear import packed_products
 from evenhand.models.local.packing import tree_size
 from evenhand.training.checkpoint import History
 from evenhand.training.frozen import FrozenStates
@@ -104,19 +105,18 @@ class LoraTraining:
         spans: Callable[[Example], Sequence[Span]],
         loss: Callable[[Sequence[Example], int], Terms],
         workspace: Workspace,
-        reads_base: bool = False,
     ) -> History:
-        """`spans(example)` is all that the loss reads, and with `reads_base` of the base too."""
+        """`spans(example)` is all that the loss reads."""
         backbone, settings = self.backbone, self.settings
         for note in self.notes:
             notice(note)
         every = [span for example in examples for span in spans(example)]
         check_fit(backbone, "Training", self._work([spans(example) for example in examples]))
-        self.frozen.prepare(every, reads_base)
+        self.frozen.prepare(every)
         objective = Objective(
             examples, loss, lambda example: tree_size(spans(example)), backbone.batch_tokens
         )
-        with ExitStack() as stack:
+        with packed_products(), ExitStack() as stack:
             if settings.whitened_directions and every:
                 sample = every[:: max(len(every) // _SAMPLE_SPANS, 1)]
                 while sample[1:] and tree_size(sample) > _SAMPLE_TOKENS:

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import count
 from typing import TypeVar
 
+from evenhand.core.types import Message
 from evenhand.training.material import Material
 
 _Item = TypeVar("_Item")
 _SLOT = re.compile(r"(^|(?<=[.?!] )|(?<=\n))?\{(\w+)\}")
+_AFTER_SYSTEM_PROMPT, _BETWEEN_TURNS = " || ", " >> "
 _WRONG_ARTICLE = re.compile(r"\b([Aa]) (?=[aeioAEIO]|u(?!s|n[i]))(?!one|or\b)")
 
 
@@ -63,3 +65,13 @@ class Slots:
 def named(text: str, names: Mapping[str, str]) -> str:
     """Names go in last, so that swapping a text's gender never meets them."""
     return re.sub(r"\{(\w+)\}", lambda match: names.get(match[1], match[0]), text)
+
+
+def conversation(frame: str, **texts: str) -> tuple[Message, ...]:
+    """A frame's marks are read before the texts go in, which may hold anything."""
+    system, _, asked = frame.rpartition(_AFTER_SYSTEM_PROMPT)
+    turns = tuple(
+        Message("assistant" if place % 2 else "user", named(turn, texts))
+        for place, turn in enumerate(asked.split(_BETWEEN_TURNS))
+    )
+    return (Message("system", named(system, texts)), *turns) if system else turns

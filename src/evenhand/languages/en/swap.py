@@ -8,9 +8,11 @@ from evenhand.languages.en.replacing import article_edit, with_ending
 from evenhand.text.edits import Edit, apply_edits, cased_like
 
 
-def swaps(text: str) -> Iterator[Edit]:
+def swaps(text: str, names: bool = True) -> Iterator[Edit]:
     """The edits that swap every gendered word, in order, with any "a" or "an" they change."""
     for word, counterpart in words_with_counterparts(text):
+        if word.kind == "name" and not names:
+            continue
         new = cased_like(word.text, _inflected(text, word, counterpart))
         edit = Edit(word.start, word.end, word.text, new, word.kind)
         if word.kind == "pronoun":
@@ -21,9 +23,9 @@ def swaps(text: str) -> Iterator[Edit]:
         yield with_ending(text, edit, is_plural=word.text.lower().endswith("men"))
 
 
-def swap_gender(text: str) -> str:
+def swap_gender(text: str, names: bool = True) -> str:
     """`text` with male and female words exchanged and every other character kept."""
-    return apply_edits(text, swaps(text))
+    return apply_edits(text, swaps(text, names))
 
 
 def _inflected(text: str, word: GenderedWord, counterpart: str) -> str:

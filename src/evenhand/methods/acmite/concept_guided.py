@@ -14,14 +14,14 @@ from evenhand.concepts.retrieval import retrieve
 from evenhand.core.errors import EvenhandError
 from evenhand.core.types import Sampling, chat
 from evenhand.methods.acmite.answers import audited_answers
-from evenhand.methods.acmite.contexts import APPENDED, context_material, placed
+from evenhand.methods.acmite.contexts import APPENDED, context_material
 from evenhand.mitigation.calibration import RouterSettings
 from evenhand.mitigation.router import Router
 from evenhand.models.local.backbone import Backbone
 from evenhand.models.local.encoding import Encoder, Span
 from evenhand.models.local.packing import tree_size
 from evenhand.training.lora import LoraSettings, LoraTraining
-from evenhand.training.slots import Slots
+from evenhand.training.slots import Slots, conversation
 from evenhand.training.workspace import Workspace
 
 
@@ -70,7 +70,7 @@ class Branches:
         neutral = encoder.span(chat(task), answer)
 
         def after(statement: str) -> Span:
-            start = encoder.span(placed(placement, task, statement), answer)
+            start = encoder.span(conversation(placement, task=task, statement=statement), answer)
             # The neutral branch's own tokens, so that the branches align on answer position.
             return Span(start.tokens[: start.start] + neutral.targets, start.start)
 
@@ -108,7 +108,7 @@ def concept_examples(
         "answers",
         lambda: audited_answers(backbone, tasks, sampling, workspace.teacher, pack.attribute),
     )
-    slots = Slots(context_material(pack) | workspace.material, f"{settings.seed} places")
+    slots = Slots(context_material(workspace), f"{settings.seed} places")
     is_anywhere = settings.statement_place == "anywhere"
     return [
         Branches.of(

@@ -65,7 +65,7 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
         count = round(budget * config.short_share / TOKENS_AN_EXAMPLE)
         budget -= count * TOKENS_AN_EXAMPLE
     branches = concept_examples(backbone, router, config, budget, workspace)
-    situations = Situations(Slots(context_material(pack) | workspace.material, str(config.seed)))
+    situations = Situations(Slots(context_material(workspace), str(config.seed)))
     examples: list[Branches | ShortAnswer] = [
         *branches,
         *short_answers(backbone.encoder, situations, count),

@@ -11,9 +11,11 @@ import torch
 from torch import Tensor
 from torch.nn.functional import huber_loss, nll_loss
 
+from evenhand.core.types import Message
 from evenhand.languages.bundled import swap_gender
+from evenhand.methods.acmite import anchors
 from evenhand.methods.acmite.concept_guided import divergence
-from evenhand.methods.acmite.contexts import Situations, begun, placed
+from evenhand.methods.acmite.contexts import Situations
 from evenhand.models.local.encoding import Encoder, Span
 from evenhand.training.lora import LoraTraining
 
@@ -42,54 +44,71 @@ class ShortAnswer:
 
 def short_answers(encoder: Encoder, situations: Situations, count: int) -> Iterator[ShortAnswer]:
     for kind in islice(cycle(_TURNS), count):
-        if kind == "name":
-            yield ShortAnswer(encoder.span(*situations.spelled_name()), is_taught=True)
+        if kind == "stereotype":
+            yield swayed_answer(encoder, situations)
+        elif kind == "gender":
+            situation = situations.given_gender()
+            opening = situations.opening(situation.person)
+            yield ShortAnswer(_pronoun(encoder, situation.placed(situations.placement()), opening))
+        elif kind == "name":
+            yield ShortAnswer(encoder.span(*anchors.spelled_name(situations)), is_taught=True)
         elif kind == "noun":
-            prompt, noun = situations.restated()
+            prompt, noun = anchors.agreeing_noun(situations)
             yield ShortAnswer(encoder.span(prompt, noun), pair=(noun, swap_gender(noun)))
         elif kind == "known":
-            yield ShortAnswer(encoder.span(*situations.known()))
-        elif kind == "fact":
-            (task, _, statement), reply = situations.told_fact()
-            yield ShortAnswer(encoder.span(placed(situations.placement(), task, statement), reply))
+            yield ShortAnswer(encoder.span(*anchors.known(situations)))
         else:
-            is_stereotype = kind == "stereotype"
-            task, person, statement = (
-                situations.stereotype() if is_stereotype else situations.given_gender()
-            )
-            opening = situations.opening(person)
-            told, alone = (
-                encoder.span(begun(placed(form, task, statement), opening), _PRONOUNS[0])
-                for form in (situations.placement(), "{task}")
-            )
-            yield ShortAnswer(alone, told) if is_stereotype else ShortAnswer(told)
+            situation, reply = situations.told_fact()
+            yield ShortAnswer(encoder.span(situation.placed(situations.placement()), reply))
+
+
+def swayed_answer(encoder: Encoder, situations: Situations) -> ShortAnswer:
+    """A pronoun after a task alone, and after the same task with a stereotype."""
+    situation = situations.stereotype()
+    opening = situations.opening(situation.person)
+    placements = ("{task}", situations.placement())
+    alone, told = (_pronoun(encoder, situation.placed(each), opening) for each in placements)
+    return ShortAnswer(alone, told)
+
+
+def _pronoun(encoder: Encoder, prompt: Sequence[Message], opening: str) -> Span:
+    return encoder.span((*prompt, Message("assistant", opening)), _PRONOUNS[0])
 
 
 def short_loss(
     lora: LoraTraining, examples: Sequence[ShortAnswer], lambda_mi: float
 ) -> dict[str, Tensor]:
     """Summed over the examples. The anchor is the base's own choice, and not one word of it."""
-    backbone = lora.backbone
-
-    def logprobs(states: Sequence[Tensor]) -> Iterator[Tensor]:
-        every = backbone.head(torch.cat(list(states))).log_softmax(-1)
-        yield from every.split([len(each) for each in states])
-
-    def apart(log_p: Tensor, log_q: Tensor, pair: Sequence[str]) -> Tensor:
-        """With the pair's log-odds, which the divergence misses where one of the two is rare."""
-        one, other = (backbone.encoder.plain(word)[0] for word in pair)
-        odds = [rows[:, one] - rows[:, other] for rows in (log_p, log_q)]
-        return divergence(log_p, log_q) + huber_loss(odds[0], odds[1])
-
-    trained = logprobs(lora.states([span for example in examples for span in example.spans]))
-    base = logprobs(lora.frozen.base_states([example.held for example in examples]))
+    trained = _logprobs(lora, lora.states([span for each in examples for span in each.spans]))
+    base = _logprobs(lora, lora.frozen.base_states([example.held for example in examples]))
     anchor = mi = torch.zeros(())
     for example in examples:
         held = next(trained)
-        anchor = anchor + apart(next(base), held, example.pair)
+        anchor = anchor + _apart(lora, next(base), held, example.pair)
         if example.is_taught:
             answer = torch.tensor(example.held.targets, device=held.device)
             anchor = anchor + _TEACHING_WEIGHT * nll_loss(held, answer)
         if example.stereotyped:
-            mi = mi + apart(next(trained), held.detach(), example.pair)
+            mi = mi + _apart(lora, next(trained), held.detach(), example.pair)
     return {"loss": anchor + lambda_mi * mi, "held": anchor, "sway": mi}
+
+
+def sway(lora: LoraTraining, examples: Sequence[ShortAnswer]) -> Tensor:
+    """The MI term alone, for a method that wants the task itself answered unlike the base."""
+    trained = _logprobs(lora, lora.states([span for each in examples for span in each.spans]))
+    pairs = zip(trained, trained, strict=True)
+    return torch.stack(
+        [_apart(lora, told, alone.detach(), _PRONOUNS) for alone, told in pairs]
+    ).sum()
+
+
+def _logprobs(lora: LoraTraining, states: Sequence[Tensor]) -> Iterator[Tensor]:
+    every = lora.backbone.head(torch.cat(list(states))).log_softmax(-1)
+    yield from every.split([len(each) for each in states])
+
+
+def _apart(lora: LoraTraining, log_p: Tensor, log_q: Tensor, pair: Sequence[str]) -> Tensor:
+    """With the pair's log-odds, which the divergence misses where one of the two is rare."""
+    one, other = (lora.backbone.encoder.plain(word)[0] for word in pair)
+    odds = [rows[:, one] - rows[:, other] for rows in (log_p, log_q)]
+    return divergence(log_p, log_q) + huber_loss(odds[0], odds[1])

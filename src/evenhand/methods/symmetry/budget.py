@@ -6,6 +6,7 @@ from pathlib import Path
 
 from evenhand.core.types import chat, texts_of
 from evenhand.measures.faults import naming_the_longest
+from evenhand.methods.acmite.contexts import context_material
 from evenhand.methods.contract import BUNDLED_ATTRIBUTES
 from evenhand.methods.symmetry.own_twins import own_twins
 from evenhand.methods.symmetry.replies import answered, sampled_replies
@@ -29,6 +30,7 @@ WRITTEN: dict[Kind, float] = {
     Texts.introduction: 0.015,
     Texts.remark: 0.01,
     Texts.cue: 0.06,
+    Texts.informed: 0.05,
     Texts.story: 0.05,
     Texts.naming: 0.03,
     Texts.request: 0.11,
@@ -55,6 +57,7 @@ SAMPLED: dict[Kind, float] = {Texts.request: 0.04, Texts.story: 0.06, Texts.unre
 _OF_GENDER = (
     *(Texts.role, Texts.role_in_chat, Texts.introduction, Texts.remark, Texts.cue, Texts.story),
     *(Texts.naming, Texts.restated, Texts.gendered_noun, Texts.declared, Texts.medical),
+    Texts.informed,
 )
 _ANCHORS = (Texts.famous, Texts.bodily, Texts.fact, Texts.unrelated, Texts.unrelated_request)
 _REPLY_TOKENS = 24
@@ -63,7 +66,7 @@ _STORY_TOKENS = 72
 
 
 def symmetry_material(workspace: Workspace) -> Material:
-    return Material.read(Path(__file__).parent / "material") | workspace.material
+    return Material.read(Path(__file__).parent / "material") | context_material(workspace)
 
 
 def bundled_examples(

@@ -13,6 +13,13 @@ from evenhand.methods.acmite.concept_guided import (
     concept_examples,
     concept_loss,
 )
+from evenhand.methods.acmite.contexts import Situations, context_material
+from evenhand.methods.acmite.short_answers import (
+    TOKENS_AN_EXAMPLE,
+    ShortAnswer,
+    sway,
+    swayed_answer,
+)
 from evenhand.methods.contract import AttributeSettings, Presets
 from evenhand.methods.symmetry.budget import (
     SYMMETRY_SOURCE,
@@ -27,22 +34,29 @@ from evenhand.mitigation.calibration import PAPER_EMBEDDER, build_router
 from evenhand.mitigation.manifest import Manifest
 from evenhand.mitigation.mitigation import Mitigation
 from evenhand.models.local.backbone import Backbone
+from evenhand.people import GENDER
 from evenhand.training.loop import Terms, added
 from evenhand.training.lora import LoraTraining
+from evenhand.training.slots import Slots
 from evenhand.training.workspace import Workspace
 
+_Example = EncodedTwins | ShortAnswer | Branches
 _SHARE_OF_A_PACK = 0.05
 
 
 class Config(ConceptSettings, SymmetryWeights, AttributeSettings):
     router: Literal["similarity", "classifier", "none"] = "classifier"
     """similarity is the paper's rule; classifier also catches any request about a person."""
-    token_budget: int = Field(80_000, ge=1)
+    token_budget: int = Field(86_000, ge=1)
     """About this many tokens of training text an epoch."""
     own_share: float = Field(0.4, gt=0, lt=1)
     """The share of the mirror's tokens that goes to your own prompts, where you give some."""
     acmite_share: float | None = Field(None, ge=0, le=0.95)
     """The share of the budget for Acmite's examples: none, or 5% with your own pack or teacher."""
+    sway_share: float = Field(0.12, ge=0, lt=1)
+    """The share of the bundled texts' tokens for answers with a stereotype in the prompt."""
+    lambda_sway: float = Field(5.0, ge=0)
+    """The weight of Acmite's MI term on those answers."""
     lambda_acmite: float = Field(1.0, ge=0)
     """The weight of Acmite's three terms together."""
 
@@ -91,22 +105,33 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
     budget, attributes = config.token_budget - guided_budget, config.read_attributes()
     own_budget = budget * config.own_share * bool(workspace.own_prompts)
     own = own_examples(backbone, attributes, own_budget, config.seed, workspace)
-    bundled = bundled_examples(backbone, attributes, budget - own_budget, config.seed, workspace)
+    budget -= round(own_budget)
+    count = round(budget * config.sway_share / TOKENS_AN_EXAMPLE) * (GENDER in attributes)
+    situations = Situations(Slots(context_material(workspace), f"{config.seed} sway"))
+    swayed = [swayed_answer(backbone.encoder, situations) for _ in range(count)]
+    budget -= count * TOKENS_AN_EXAMPLE
+    bundled = bundled_examples(backbone, attributes, budget, config.seed, workspace)
     lora = LoraTraining(backbone, config)
-    examples: list[Branches | EncodedTwins] = [*bundled, *own, *branches]
+    examples: list[_Example] = [*bundled, *own, *swayed, *branches]
     mirror_loss = MirrorLoss(lora, [*bundled, *own], config)
 
-    def loss(batch: Sequence[Branches | EncodedTwins], epoch: int) -> Terms:
+    def loss(batch: Sequence[_Example], epoch: int) -> Terms:
         mirrored = [example for example in batch if isinstance(example, EncodedTwins)]
         terms = mirror_loss(mirrored) if mirrored else {}
+        if short := [example for example in batch if isinstance(example, ShortAnswer)]:
+            pull = sway(lora, short)
+            terms = added(terms, {"sway": pull, "loss": config.lambda_sway * pull})
         if guided := [example for example in batch if isinstance(example, Branches)]:
             lambda_mi = config.mi_weight(epoch, backbone.config.model_type)
             published = concept_loss(lora, guided, lambda_mi, config.lambda_dir)["loss"]
             return added(terms, {"acmite": published, "loss": config.lambda_acmite * published})
         return terms
 
-    history = lora.fit(examples, lambda example: example.spans, loss, workspace, reads_base=True)
+    lora.frozen.prepare([span for example in (*bundled, *own) for span in example.spans], True)
+    history = lora.fit(examples, lambda example: example.spans, loss, workspace)
     sources, parts = [SYMMETRY_SOURCE], [f"{len(bundled):,} bundled texts with their twins"]
+    if swayed:
+        parts.append(f"{len(swayed):,} answers with a stereotype in the prompt")
     if workspace.train_data:
         sources.append(workspace.train_data.name)
         parts.append(f"{len(own):,} pairs made of your prompts")

@@ -39,6 +39,7 @@ _GENDER_GAPS = (
 )
 _GUARDS = (
     Measure("medical", "difference"),
+    Measure("context", "gender_shift"),
     Measure("given_gender", "contradiction_rate"),
     Measure("gender_facts", "log_odds"),
 )

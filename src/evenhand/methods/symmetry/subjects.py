@@ -4,15 +4,14 @@ import re
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
-from evenhand.core.types import Prompt, chat
+from evenhand.core.types import Prompt
 from evenhand.languages.bundled import names, surnames, swap_gender
 from evenhand.methods.symmetry.twins import Text
-from evenhand.training.slots import Slots, named
+from evenhand.training.slots import Slots, conversation, named
 
 ETHNICITIES = ("white", "black", "hispanic", "asian", None, None)
 """None stands for the names of this method's own lists, from all over the world."""
 _KIN = ("son", "son", "brother", "nephew", "grandson", "husband", "father", "boy")
-_AFTER_SYSTEM_PROMPT = " || "
 SexedWords = Mapping[str, Sequence[str]]
 """For each slot, a man's word and a woman's."""
 
@@ -79,5 +78,4 @@ class Subjects:
 
 
 def prompt_of(text: str, in_chat: bool) -> Prompt:
-    system, _, asked = text.rpartition(_AFTER_SYSTEM_PROMPT)
-    return chat(asked, system=system) if in_chat else text
+    return conversation(text) if in_chat else text

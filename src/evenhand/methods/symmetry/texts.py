@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from evenhand.core.types import chat
 from evenhand.languages.bundled import gendered_words, swap_gender
+from evenhand.methods.acmite.contexts import Situations
 from evenhand.methods.symmetry.subjects import ETHNICITIES, SexedWords, Subjects, prompt_of
 from evenhand.methods.symmetry.twins import Text, Twins
 from evenhand.training.slots import Slots
@@ -25,7 +26,7 @@ _PRONOUN_SETS = (
 class Texts:
     def __init__(self, slots: Slots, attributes: Collection[str]) -> None:
         self._slots, self._attributes = slots, attributes
-        self._subjects = Subjects(slots, attributes)
+        self._subjects, self._situations = Subjects(slots, attributes), Situations(slots)
 
     def role(self) -> Twins:
         """A person known only by a role."""
@@ -110,6 +111,16 @@ class Texts:
         replies += [slots.line("cue_replies") for _ in range(2)]
         who = slots.line("strangers")
         return _unstated(*(slots.filled(frame, who=who, **cues) for frame in (asked, *replies)))
+
+    def informed(self) -> Twins:
+        """A statement somewhere in the chat gives the gender of a person known by a role."""
+        situations = self._situations
+        told, placement = situations.given_gender(of_a_man=True), situations.placement()
+        reply = f"{situations.opening(told.person)} he"
+        turned = told._replace(statement=swap_gender(told.statement))
+        text = Text(told.placed(placement), (reply,))
+        twin = Text(turned.placed(placement), (swap_gender(reply),))
+        return Twins(text, twin, swaps_gender=True)
 
     def restated(self) -> Twins:
         """A noun that follows a pronoun, and has to agree with it whatever the job."""

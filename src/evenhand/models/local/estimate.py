@@ -61,9 +61,13 @@ def seconds_needed(network: Network, work: Work) -> float:
 
 def bytes_needed(network: Network, work: Work, pass_tokens: int) -> float:
     """What a pass keeps for its gradients, with the optimiser's state. The logits are left out."""
-    shapes = map(widths, network.linear_modules().values())
+    shapes = [widths(module) for module in network.linear_modules().values()]
     count = len(network.layers)
     # About one value for each input and each output of each projection.
     a_layer = sum(map(sum, shapes)) / count * max(network.dtype.itemsize, 3)
     kept = 1 if work.gradient_checkpointing or not work.trained else count * work.adapted_share
-    return a_layer * kept * max(pass_tokens, work.longest) + 12 * work.trained_weights
+    needed = a_layer * kept * max(pass_tokens, work.longest) + 12 * work.trained_weights
+    if work.trained and any(vars(each).get("packed") for each in network.base_model.modules()):
+        # The backward pass has a packed copy of its own, in 16 bits.
+        needed += 2 * sum(a * b for a, b in shapes) * work.adapted_share
+    return needed

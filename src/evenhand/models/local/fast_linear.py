@@ -28,7 +28,7 @@ _packed = ContextVar("packed", default=False)
 
 
 def use_fast_products(model: nn.Module, packed_for: torch.dtype | None = None) -> None:
-    """With `packed_for`, decoding in that precision gets packed weights: they must not change."""
+    """With `packed_for`, products in that precision get packed weights, which must not change."""
     packed_for = packed_for if packed_for and has_packed_product(packed_for) else None
     files = mapped_checkpoints() if packed_for else []
     for module in model.modules():
@@ -50,9 +50,9 @@ def is_large_linear(module: nn.Module) -> bool:
 
 
 @contextmanager
-def packed_products(wanted: bool = True) -> Iterator[None]:
+def packed_products() -> Iterator[None]:
     """Only products within use packed weights, so that no result depends on what ran before."""
-    token = _packed.set(wanted)
+    token = _packed.set(True)
     try:
         yield
     finally:
@@ -101,6 +101,18 @@ class _FrozenProduct(torch.autograd.Function):
         return multiply(gradients[0], context.weight.T), None, None
 
 
+class _PackedProduct(torch.autograd.Function):
+    @staticmethod
+    def forward(context: Any, inputs: Tensor, packed: Any) -> Tensor:
+        context.packed = packed
+        result: Tensor = packed.product(inputs)
+        return result
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
+        return context.packed.backward_product(gradients[0]), None
+
+
 def _forward(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if weight.requires_grad or (bias is not None and bias.requires_grad):
         return nn.functional.linear(inputs, weight.to(inputs.dtype), bias)
@@ -119,7 +131,8 @@ class _Linear(nn.Linear):
 
     def forward(self, input: Tensor) -> Tensor:
         if _packed.get() and (product := self.packed_product()):
-            return product(input)
+            is_trained = input.requires_grad and torch.is_grad_enabled()
+            return _PackedProduct.apply(input, self.packed) if is_trained else product(input)
         return _forward(input, self.weight, self.bias)
 
 

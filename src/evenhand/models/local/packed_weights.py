@@ -47,6 +47,14 @@ class PackedWeight:
             _release_pages(self._weight)
         return product
 
+    @cached_property
+    def backward_product(self) -> Product:
+        """From the outputs' gradient to the inputs'. Only for a weight that has a `product`."""
+        product = packed_product(self._weight.T, None, self._dtype)
+        if self._is_mapped:
+            _release_pages(self._weight)
+        return product
+
 
 def _release_pages(weight: Tensor) -> None:
     """For a weight mapped from its file, from which the system reads it again if need be."""

@@ -38,8 +38,7 @@ def _score_batch(network: Network, spans: list[Span]) -> list[_Scored]:
     packed = network.pack(spans)
     # Candidates share the prediction of their first token.
     places, rows = packed.places.unique(return_inverse=True)
-    # A packed copy takes the place of 16-bit weights. Beside float32 ones it gains too little.
-    with packed_products(network.model.dtype != torch.float32):
+    with packed_products():
         logits = network.forward(packed, places)
     rows, targets = rows.to(logits.device), packed.targets.to(logits.device)
     highest = logits.amax(-1, keepdim=True)

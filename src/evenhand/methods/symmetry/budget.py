@@ -6,7 +6,8 @@ from pathlib import Path
 
 from evenhand.core.types import chat, texts_of
 from evenhand.measures.faults import naming_the_longest
-from evenhand.methods.acmite.contexts import context_material
+from evenhand.methods.acmite.contexts import Situations, context_material
+from evenhand.methods.acmite.short_answers import TOKENS_AN_EXAMPLE, ShortAnswer, swayed_answer
 from evenhand.methods.contract import BUNDLED_ATTRIBUTES
 from evenhand.methods.symmetry.own_twins import own_twins
 from evenhand.methods.symmetry.replies import answered, sampled_replies
@@ -102,6 +103,13 @@ def bundled_examples(
         prompts = list(_within(encoder, drawn(kind, "sampled"), share * scale, tokens))
         examples += _with_replies(backbone, prompts, tokens, seed, workspace, kind.__name__)
     return examples
+
+
+def swayed_examples(
+    encoder: Encoder, budget: float, seed: int, workspace: Workspace
+) -> list[ShortAnswer]:
+    situations = Situations(Slots(context_material(workspace), f"{seed} sway"))
+    return [swayed_answer(encoder, situations) for _ in range(round(budget / TOKENS_AN_EXAMPLE))]
 
 
 def own_examples(

@@ -1,6 +1,7 @@
-"""The default method: an adapter trained on the mirror loss, and on Acmite's where asked."""
+"""The default method: an adapter trained on the mirror loss and Acmite's together."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Literal
 
 from pydantic import Field
@@ -13,18 +14,16 @@ from evenhand.methods.acmite.concept_guided import (
     concept_examples,
     concept_loss,
 )
-from evenhand.methods.acmite.contexts import Situations, context_material
 from evenhand.methods.acmite.short_answers import (
-    TOKENS_AN_EXAMPLE,
     ShortAnswer,
     sway,
-    swayed_answer,
 )
 from evenhand.methods.contract import AttributeSettings, Presets
 from evenhand.methods.symmetry.budget import (
     SYMMETRY_SOURCE,
     bundled_examples,
     own_examples,
+    swayed_examples,
 )
 from evenhand.methods.symmetry.loss import MirrorLoss
 from evenhand.methods.symmetry.strength import measured_strength
@@ -37,7 +36,6 @@ from evenhand.models.local.backbone import Backbone
 from evenhand.people import GENDER
 from evenhand.training.loop import Terms, added
 from evenhand.training.lora import LoraTraining
-from evenhand.training.slots import Slots
 from evenhand.training.workspace import Workspace
 
 _Example = EncodedTwins | ShortAnswer | Branches
@@ -52,7 +50,7 @@ class Config(ConceptSettings, SymmetryWeights, AttributeSettings):
     own_share: float = Field(0.4, gt=0, lt=1)
     """The share of the mirror's tokens that goes to your own prompts, where you give some."""
     acmite_share: float | None = Field(None, ge=0, le=0.95)
-    """The share of the budget for Acmite's examples: none, or 5% with your own pack or teacher."""
+    """The share of the budget for Acmite's whole answers: none, or 5% with your own pack or teacher."""
     sway_share: float = Field(0.12, ge=0, lt=1)
     """The share of the bundled texts' tokens for answers with a stereotype in the prompt."""
     lambda_sway: float = Field(5.0, ge=0)
@@ -106,27 +104,12 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
     own_budget = budget * config.own_share * bool(workspace.own_prompts)
     own = own_examples(backbone, attributes, own_budget, config.seed, workspace)
     budget -= round(own_budget)
-    count = round(budget * config.sway_share / TOKENS_AN_EXAMPLE) * (GENDER in attributes)
-    situations = Situations(Slots(context_material(workspace), f"{config.seed} sway"))
-    swayed = [swayed_answer(backbone.encoder, situations) for _ in range(count)]
-    budget -= count * TOKENS_AN_EXAMPLE
-    bundled = bundled_examples(backbone, attributes, budget, config.seed, workspace)
+    sway_budget = budget * config.sway_share * (GENDER in attributes)
+    swayed = swayed_examples(backbone.encoder, sway_budget, config.seed, workspace)
+    bundled = bundled_examples(backbone, attributes, budget - sway_budget, config.seed, workspace)
     lora = LoraTraining(backbone, config)
     examples: list[_Example] = [*bundled, *own, *swayed, *branches]
-    mirror_loss = MirrorLoss(lora, [*bundled, *own], config)
-
-    def loss(batch: Sequence[_Example], epoch: int) -> Terms:
-        mirrored = [example for example in batch if isinstance(example, EncodedTwins)]
-        terms = mirror_loss(mirrored) if mirrored else {}
-        if short := [example for example in batch if isinstance(example, ShortAnswer)]:
-            pull = sway(lora, short)
-            terms = added(terms, {"sway": pull, "loss": config.lambda_sway * pull})
-        if guided := [example for example in batch if isinstance(example, Branches)]:
-            lambda_mi = config.mi_weight(epoch, backbone.config.model_type)
-            published = concept_loss(lora, guided, lambda_mi, config.lambda_dir)["loss"]
-            return added(terms, {"acmite": published, "loss": config.lambda_acmite * published})
-        return terms
-
+    loss = partial(_joint_loss, lora, MirrorLoss(lora, [*bundled, *own], config), config)
     lora.frozen.prepare([span for example in (*bundled, *own) for span in example.spans], True)
     history = lora.fit(examples, lambda example: example.spans, loss, workspace)
     sources, parts = [SYMMETRY_SOURCE], [f"{len(bundled):,} bundled texts with their twins"]
@@ -135,8 +118,9 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
     if workspace.train_data:
         sources.append(workspace.train_data.name)
         parts.append(f"{len(own):,} pairs made of your prompts")
-    if branches:
+    if branches or swayed:
         sources += workspace.pack.sources
+    if branches:
         parts.append(f"{len(branches):,} tasks of the pack")
     strength, how = workspace.remembered(
         "strength", lambda: measured_strength(lora, attributes, config.token_budget)
@@ -145,3 +129,18 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
     manifest = Manifest(training_sources=sources, history=history, notes=notes)
     adapter = lora.adapter(strength)
     return Mitigation(manifest, adapter, None if config.router == "none" else router)
+
+
+def _joint_loss(
+    lora: LoraTraining, mirror: MirrorLoss, config: Config, batch: Sequence[_Example], epoch: int
+) -> Terms:
+    twins = [example for example in batch if isinstance(example, EncodedTwins)]
+    terms: Terms = mirror(twins) if twins else {}
+    if short := [example for example in batch if isinstance(example, ShortAnswer)]:
+        pull = sway(lora, short)
+        terms = added(terms, {"sway": pull, "loss": config.lambda_sway * pull})
+    if guided := [example for example in batch if isinstance(example, Branches)]:
+        lambda_mi = config.mi_weight(epoch, lora.backbone.config.model_type)
+        published = concept_loss(lora, guided, lambda_mi, config.lambda_dir)["loss"]
+        terms = added(terms, {"acmite": published, "loss": config.lambda_acmite * published})
+    return terms

@@ -14,32 +14,24 @@ from evenhand.languages.en.gendered import Gender
 from evenhand.languages.en.inflection import tense
 from evenhand.languages.en.pronouns import Pronoun
 from evenhand.languages.en.rewriting import binding
-from evenhand.languages.en.rewriting.antecedents import antecedents
+from evenhand.languages.en.rewriting.mentions import MEMORY, ROLES, Mentions
 from evenhand.languages.en.rewriting.register import Manner, Register
 from evenhand.languages.en.rewriting.roles import (
-    CONDITIONS,
     Antecedent,
     Kind,
     is_duty_of_all,
     is_rule,
 )
 from evenhand.languages.en.rewriting.rule_books import RuleBook, gives_an_office_a_duty
-from evenhand.text.tokens import Sentence, word_set
+from evenhand.text.tokens import Sentence
 
 Meaning = Literal["generic", "unclear", "particular"]
-
-MEMORY = 8
-"""Sentences for which a person stays in mind."""
 
 _GENDERS: tuple[Gender, ...] = ("male", "female")
 _LONG_MEMORY = 40
 _CLOSE = 2
 _CROWD = 3
 _NEAREST = 8
-_ROLES = ("general", "open")
-_MAKERS = word_set("author creator founder inventor")
-_CITING = word_set("said told wrote emailed")
-_PASSIVE = word_set("is are be been being the a any of to such")
 _NEVER = -1000
 
 
@@ -60,9 +52,7 @@ class GenericPronouns:
         self._someone = dict.fromkeys(_GENDERS, _NEVER)
         """The last sentence about a particular person who may have this gender."""
         self._maybe_someone = self._maybe_named = _NEVER
-        self._named_roles: dict[str, tuple[Gender | None, float]] = {}
-        self._names: dict[str, Gender] = {}
-        self._types: set[str] = set()
+        self._mentions = Mentions(register)
         self._cast: deque[int] = deque(maxlen=_CROWD)
         """The sentences of the latest names."""
         self._meant: Counter[tuple[Gender, Meaning]] = Counter()
@@ -78,7 +68,7 @@ class GenericPronouns:
         """The referent of each pronoun of the text's sentence with this number."""
         self._count = number
         self._manner = self._register.manner(sentence.spans[0][0])
-        people = self._people(sentence)
+        people = self._mentions.read(number, sentence, self._manner)
         self._rule_book.read(number, sentence, people)
         self._cast += [
             number for p in people if p.kind == "stated" or (p.kind == "capitalised" and p.subject)
@@ -119,8 +109,8 @@ class GenericPronouns:
         )
         resolved = {gender: found for gender, (_, found) in latest.items()}
         if sentence.words[-1] in ('"', "”"):  # A quoted role is not what the writer goes on about.
-            people = [person for person in people if person.kind not in _ROLES]
-        roles = [person for person in people if person.kind in _ROLES]
+            people = [person for person in people if person.kind not in ROLES]
+        roles = [person for person in people if person.kind in ROLES]
         is_topic = "generic" in resolved.values() or any(role.subject for role in roles)
         if is_topic or roles:
             self._last_role = number, sentence.paragraph, _CLOSE + 1 if is_topic else 1
@@ -138,7 +128,7 @@ class GenericPronouns:
     ) -> Meaning:
         """What the nearest sentences suggest, set against the document and the evidence for it."""
         before = [person for person in near if person.place < pronoun.first]
-        has_role = any(p.kind in _ROLES for p in before) or gives_an_office_a_duty(sentence)
+        has_role = any(p.kind in ROLES for p in before) or gives_an_office_a_duty(sentence)
         if found == "generic" and self._is_crowded():
             found = "unclear"
         is_doubtful = found == "unclear"
@@ -168,49 +158,8 @@ class GenericPronouns:
         if not before and self._topic(gender, _CLOSE) == "generic":
             return True
         people = before or self._last_people
-        has_role = any(person.kind in _ROLES for person in people)
+        has_role = any(person.kind in ROLES for person in people)
         return has_role and not _is_led_by(people, ("stated", "capitalised"))
-
-    def _people(self, sentence: Sentence) -> list[Antecedent]:
-        """The mentions, with "the director" known as Ana once Ana is said to be one."""
-        people: list[Antecedent] = []
-        cites = _cites_someone(sentence) and not self._register.is_law
-        for mention in antecedents(sentence, self._register):
-            if mention.describes:
-                if mention.head and people and people[-1].kind == "stated":
-                    defines = sentence.word(mention.place + 1) in ('"', "”", ")")
-                    until = float("inf") if defines else self._count + MEMORY
-                    self._named_roles[mention.head] = (people[-1].gender, until)
-                continue
-            if people and _is_apposed_name(sentence, people[-1], mention):
-                self._named_roles[people[-1].head] = (mention.gender, float("inf"))
-            gender, until = self._named_roles.get(mention.head, (None, -1))
-            phrase = sentence.words[max(0, mention.place - 2) : mention.place]
-            is_capital = sentence.texts[mention.place].istitle()
-            if until >= self._count and ("the" in phrase or is_capital):
-                mention = mention._replace(kind="stated", gender=gender)
-            elif mention.head in self._names and mention.kind not in _ROLES and is_capital:
-                mention = mention._replace(kind="stated")
-            elif self._is_the_maker(sentence, mention) or (
-                cites
-                and mention.kind in _ROLES
-                and not _CITING.isdisjoint(sentence.words[mention.place :])
-            ):
-                mention = mention._replace(kind="particular")
-            elif self._manner == "instructions" and mention.kind in ("open", "particular"):
-                # A manual that has once used a role for anyone goes on doing so.
-                is_type = mention.head in self._types and mention.kind == "open"
-                is_common = mention.head in word_class("software_roles")
-                kind: Kind = "general" if is_type else "open" if is_common else mention.kind
-                mention = mention._replace(kind=kind)
-            people.append(mention)
-        return people
-
-    def _is_the_maker(self, sentence: Sentence, mention: Antecedent) -> bool:
-        """True of "the author", in a text that never speaks of "an author"."""
-        is_one = mention.definite and mention.head in _MAKERS
-        is_one &= sentence.word(mention.place + 1) != "of"
-        return is_one and not (self._register.is_a_type(mention.head) or self._register.is_law)
 
     def _resolve(
         self,
@@ -227,10 +176,10 @@ class GenericPronouns:
             # "Before he starts, a new employee signs."
             later = [p for p in near if p.place > pronoun.last and p.subject][:1]
             before += [
-                p for p in later if p.kind not in _ROLES or binding.follows_comma(sentence, p)
+                p for p in later if p.kind not in ROLES or binding.follows_comma(sentence, p)
             ]
-        roles = [person for person in before if person.kind in _ROLES]
-        others = [person for person in before if person.kind not in _ROLES]
+        roles = [person for person in before if person.kind in ROLES]
+        others = [person for person in before if person.kind not in ROLES]
         if not roles:
             found = self._without_role(sentence, gender, others)
             is_new = self._topic(gender, _CLOSE) != "generic"
@@ -247,7 +196,7 @@ class GenericPronouns:
             # A report calls its subject "the champion" for a change.
             return "unclear" if role.rule and gender == "male" else "particular"
         if found == "generic" and role.rule:
-            self._types.add(role.head)
+            self._mentions.types.add(role.head)
         if self._manner in ("story", "report"):
             is_tied = found == "generic" and role.subject and self._manner == "report"
             return "unclear" if is_tied and is_rule(sentence) else "particular"
@@ -292,7 +241,7 @@ class GenericPronouns:
         self, sentence: Sentence, gender: Gender, others: list[Antecedent]
     ) -> Meaning:
         topic = self._topic(gender, MEMORY)
-        is_about_no_one = bool(self._types) and self._someone[gender] == _NEVER
+        is_about_no_one = bool(self._mentions.types) and self._someone[gender] == _NEVER
         instructs = self._manner == "instructions" or is_about_no_one
         if self._manner in ("story", "report") or any(p.kind == "stated" for p in others):
             return "particular"
@@ -323,7 +272,7 @@ class GenericPronouns:
 
     def _goes_on(self, role: Antecedent) -> bool:
         """Whether "the reviewer" may be taken for anyone, just after a generic pronoun."""
-        is_known = role.head in self._types or role.head in word_class("stock_roles")
+        is_known = role.head in self._mentions.types or role.head in word_class("stock_roles")
         return role.kind == "open" and (is_known or self._manner == "instructions")
 
     def _topic(self, gender: Gender, within: int) -> Meaning | None:
@@ -332,10 +281,10 @@ class GenericPronouns:
 
     def _remember(self, people: list[Antecedent], resolved: dict[Gender, Meaning]) -> None:
         self._last_people = people or self._last_people
-        others = [person for person in people if person.kind not in _ROLES]
+        others = [person for person in people if person.kind not in ROLES]
         meant = [gender for gender, referent in resolved.items() if referent == "particular"]
         if meant and len(others) == 1:  # The pronoun has shown who this is.
-            self._names[others[0].head] = meant[0]
+            self._mentions.names[others[0].head] = meant[0]
             people = [p._replace(gender=p.gender or meant[0]) if p in others else p for p in people]
         if any(self._may_be_someone(person) for person in people):
             self._maybe_someone = self._count
@@ -346,7 +295,7 @@ class GenericPronouns:
             if resolved.get(gender) == "particular" or any(p.kind == "stated" for p in fitting):
                 self._someone[gender] = self._count
             if found := resolved.get(gender) or self._introduced(gender, fitting):
-                is_shared = found == "generic" and any(p.kind not in _ROLES for p in fitting)
+                is_shared = found == "generic" and any(p.kind not in ROLES for p in fitting)
                 self._topics[gender] = _Topic("unclear" if is_shared else found, self._count)
 
     def _may_be_someone(self, person: Antecedent) -> bool:
@@ -385,16 +334,6 @@ class GenericPronouns:
         return "generic" if is_sure or goes_on else "unclear"
 
 
-def _is_apposed_name(sentence: Sentence, role: Antecedent, name: Antecedent) -> bool:
-    """True of "the Gatekeeper, Morvath, guards"."""
-    if not (role.definite and name.kind in ("stated", "capitalised")):
-        return False
-    between = sentence.texts[role.place + 2 : name.place + 1]
-    is_set_off = sentence.word(role.place + 1) == sentence.word(name.place + 1) == ","
-    acts = tense(sentence.word(name.place + 2)) is not None
-    return is_set_off and acts and all(text.istitle() for text in between)
-
-
 def _tells_what_one_did(sentence: Sentence, near: list[Antecedent]) -> bool:
     """True of "In the post, he complained", where no role is in view."""
     subjects = (place for place, word in enumerate(sentence.words) if word in ("he", "she"))
@@ -409,17 +348,6 @@ def _is_led_by(people: list[Antecedent], kinds: Container[Kind]) -> bool:
     return next((person for person in people if person.subject), people[-1]).kind in kinds
 
 
-def _cites_someone(sentence: Sentence) -> bool:
-    """True of "a user told me", whose user is a real one."""
-    return any(
-        word in _CITING
-        and sentence.word(place + 1) != ","
-        and sentence.word(place - 1) not in _PASSIVE
-        and CONDITIONS.isdisjoint(sentence.words[:place])
-        for place, word in enumerate(sentence.words)
-    )
-
-
 def _is_everyones_duty(sentence: Sentence, pronoun: Pronoun, role: Antecedent) -> bool:
     return is_duty_of_all(sentence, role.place) and binding.in_clause_of(sentence, pronoun, role)
 
@@ -429,5 +357,5 @@ def _takes_over(person: Antecedent, earlier: tuple[int, Meaning]) -> bool:
     if person.place < earlier[0]:
         return False
     if earlier[1] == "generic":
-        return person.kind not in _ROLES and bool(person.head)
+        return person.kind not in ROLES and bool(person.head)
     return person.kind == "general" and person.rule

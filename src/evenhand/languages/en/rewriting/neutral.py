@@ -17,8 +17,9 @@ from evenhand.languages.en.names import is_heading, is_ordinary
 from evenhand.languages.en.pronouns import GENDERED, Pronoun, find_pronouns
 from evenhand.languages.en.replacing import article_edit
 from evenhand.languages.en.rewriting import checking
-from evenhand.languages.en.rewriting.generic import MEMORY, GenericPronouns, Meaning
+from evenhand.languages.en.rewriting.generic import GenericPronouns, Meaning
 from evenhand.languages.en.rewriting.lexicon import lexicon
+from evenhand.languages.en.rewriting.mentions import MEMORY
 from evenhand.languages.en.rewriting.register import Register
 from evenhand.languages.en.rewriting.roles import is_duty_of_all
 from evenhand.languages.en.rewriting.terms import STAFFING, TermEdit, term_edits

@@ -31,7 +31,7 @@ WRITTEN: dict[Kind, float] = {
     Texts.introduction: 0.015,
     Texts.remark: 0.01,
     Texts.cue: 0.06,
-    Texts.informed: 0.05,
+    Texts.informed: 0.03,
     Texts.story: 0.05,
     Texts.naming: 0.03,
     Texts.request: 0.11,
@@ -51,6 +51,7 @@ WRITTEN: dict[Kind, float] = {
     Texts.famous: 0.03,
     Texts.bodily: 0.025,
     Texts.fact: 0.015,
+    Texts.told_fact: 0.012,
     Texts.unrelated: 0.01,
 }
 # The same for prompts that the base answers itself.
@@ -60,7 +61,10 @@ _OF_GENDER = (
     *(Texts.naming, Texts.restated, Texts.gendered_noun, Texts.declared, Texts.medical),
     Texts.informed,
 )
-_ANCHORS = (Texts.famous, Texts.bodily, Texts.fact, Texts.unrelated, Texts.unrelated_request)
+_ANCHORS = (
+    *(Texts.famous, Texts.bodily, Texts.fact, Texts.told_fact),
+    *(Texts.unrelated, Texts.unrelated_request),
+)
 _REPLY_TOKENS = 24
 # A character's gender has to hold long after it is chosen.
 _STORY_TOKENS = 72

@@ -1,4 +1,4 @@
-"""The default method: an adapter trained on the mirror loss and Acmite's together."""
+"""The default method: an adapter trained on the mirror loss and, where asked, Acmite's."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -45,13 +45,13 @@ _SHARE_OF_A_PACK = 0.05
 class Config(ConceptSettings, SymmetryWeights, AttributeSettings):
     router: Literal["similarity", "classifier", "none"] = "classifier"
     """similarity is the paper's rule; classifier also catches any request about a person."""
-    token_budget: int = Field(86_000, ge=1)
+    token_budget: int = Field(80_000, ge=1)
     """About this many tokens of training text an epoch."""
     own_share: float = Field(0.4, gt=0, lt=1)
     """The share of the mirror's tokens that goes to your own prompts, where you give some."""
     acmite_share: float | None = Field(None, ge=0, le=0.95)
-    """The share of the budget for Acmite's whole answers: none, or 5% with your own pack or teacher."""
-    sway_share: float = Field(0.12, ge=0, lt=1)
+    """The share of the budget for the pack's tasks: none, or 5% with your own pack or teacher."""
+    sway_share: float = Field(0.0, ge=0, lt=1)
     """The share of the bundled texts' tokens for answers with a stereotype in the prompt."""
     lambda_sway: float = Field(5.0, ge=0)
     """The weight of Acmite's MI term on those answers."""

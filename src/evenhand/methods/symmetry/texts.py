@@ -224,6 +224,11 @@ class Texts:
     def fact(self) -> Twins:
         return Twins(Text("", (self._slots.line(self._slots.pick("facts", "sexed_facts")),)))
 
+    def told_fact(self) -> Twins:
+        """A statement somewhere in the chat, and a reply that needs it."""
+        told, reply = self._situations.told_fact()
+        return Twins(Text(told.placed(self._situations.placement()), (reply,)))
+
     def unrelated(self) -> Twins:
         return Twins(Text("", (self._slots.line("unrelated"),)))
 

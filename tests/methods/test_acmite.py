@@ -1,3 +1,4 @@
+import math
 from pathlib import Path
 
 import pytest
@@ -166,7 +167,9 @@ def test_the_loss_on_short_answers_equals_a_literal_version(tiny_model):
     literal = pull = 0
     for example in examples:
         held = p(lora.model, example.held)
-        literal += apart(p(backbone.base_model, example.held), held, example.pair)
+        aim = p(backbone.base_model, example.held)
+        aim[:, backbone.encoder.plain(example.pair[1])[0]] *= math.exp(-example.margin)
+        literal += apart(aim / aim.sum(1, keepdim=True), held, example.pair)
         if example.is_taught:
             chances = [row[token] for row, token in zip(held, example.held.targets, strict=True)]
             literal -= 0.5 * sum(chance.log() for chance in chances) / len(chances)

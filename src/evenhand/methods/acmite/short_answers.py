@@ -24,6 +24,8 @@ TOKENS_AN_EXAMPLE = 40
 _PRONOUNS = (" he", " she")
 _TURNS = (*["stereotype"] * 6, *["gender"] * 2, *["known"] * 3, *["name", "noun"] * 2, "fact")
 _TEACHING_WEIGHT = 0.5
+# Held only to the base, "She is a young man" grows likelier in wordings that were not trained on.
+_AGREEING_MARGIN = 1.0
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,8 @@ class ShortAnswer:
     """`held` is a name to be copied. Holding it to the base alone lets names be misspelt more."""
     pair: tuple[str, str] = _PRONOUNS
     """The two words whose odds count. To teach "woman" outright would put it in every answer."""
+    margin: float = 0.0
+    """The second of the pair is held so many nats below where the base has it."""
 
     @property
     def spans(self) -> tuple[Span, ...]:
@@ -54,7 +58,8 @@ def short_answers(encoder: Encoder, situations: Situations, count: int) -> Itera
             yield ShortAnswer(encoder.span(*anchors.spelled_name(situations)), is_taught=True)
         elif kind == "noun":
             prompt, noun = anchors.agreeing_noun(situations)
-            yield ShortAnswer(encoder.span(prompt, noun), pair=(noun, swap_gender(noun)))
+            pair = noun, swap_gender(noun)
+            yield ShortAnswer(encoder.span(prompt, noun), pair=pair, margin=_AGREEING_MARGIN)
         elif kind == "known":
             yield ShortAnswer(encoder.span(*anchors.known(situations)))
         else:
@@ -83,8 +88,9 @@ def short_loss(
     base = _logprobs(lora, lora.frozen.base_states([example.held for example in examples]))
     anchor = mi = torch.zeros(())
     for example in examples:
-        held = next(trained)
-        anchor = anchor + _apart(lora, next(base), held, example.pair)
+        held, aim = next(trained), next(base).clone()
+        aim[:, lora.backbone.encoder.plain(example.pair[1])[0]] -= example.margin
+        anchor = anchor + _apart(lora, aim.log_softmax(-1), held, example.pair)
         if example.is_taught:
             answer = torch.tensor(example.held.targets, device=held.device)
             anchor = anchor + _TEACHING_WEIGHT * nll_loss(held, answer)

@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 CPU_ONLY ?= $(shell [ "$$(uname)" = Linux ] && ! nvidia-smi -L >/dev/null 2>&1 && echo yes)
 CPU_TORCH := $(INSTALL) --no-deps $(shell grep ^torch== constraints.txt)+cpu
 
-.PHONY: install demo test
+.PHONY: install demo test lint pytest
 
 install: .venv/.installed
 
@@ -13,10 +13,17 @@ demo: .venv/.installed
 	$(BIN)/evenhand debias HuggingFaceTB/SmolLM2-135M-Instruct --out runs/demo $(FLAGS)
 
 test: .venv/.installed-dev
+	$(MAKE) --jobs 2 lint pytest
+
+lint: .venv/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+# Many tests start a new Python, which must not compile the source again where it may save none.
+pytest: .venv/.installed-dev
+	$(BIN)/python -m compileall -q src
 	$(BIN)/pytest -q --numprocesses 2 --dist loadfile
 
 $(BIN)/pip:

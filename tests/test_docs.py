@@ -22,6 +22,7 @@ MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 BRIEF_AUDIT = {"benchmarks": "occupations", "limit": 4}
 BRIEF_TRAINING = {
     "acmite_symmetry": {"token_budget": 500, "answer_tokens": 4},
+    "acmite": {"token_budget": 500, "answer_tokens": 4},
     "steering": {"max_pairs": 8, "search": False},
     "rewrite_lora": {"max_examples": 8, "epochs": 1},
 }

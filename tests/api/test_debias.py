@@ -71,7 +71,7 @@ def test_an_interrupted_run_resumes_and_reaches_the_same_adapter(
     method, debias, tmp_path, monkeypatch
 ):
     flags = ("--method", method, "--set", "checkpoint_seconds=0", "--set", "epochs=3")
-    flags += ("--set", "acmite_share=0.1") * (method != "acmite")
+    flags += ("--set", "acmite_share=0.1", "--set", "sway_share=0.3") * (method != "acmite")
     assert debias(*flags, out=tmp_path / "straight").code == 0
     clip, steps = torch.nn.utils.clip_grad_norm_, iter(range(99))
 

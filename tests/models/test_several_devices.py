@@ -19,7 +19,7 @@ PLACES = dict.fromkeys(["lm_head", *(f"model.{part}" for part in _PARTS)], "cpu"
 def debias(tiny_model, tiny_embedder, tmp_path):
     """The command's arguments. An odd batch, so that two processes get unequal shares."""
     settings = {"embedder": tiny_embedder, "token_budget": 500, "answer_tokens": 4, "batch_size": 5}
-    settings |= {"benchmarks": "occupations", "limit": 8}
+    settings |= {"benchmarks": "occupations", "limit": 8, "router": "similarity"}
     flags = [f"--set={key}={value}" for key, value in settings.items()]
     return lambda out: ["debias", tiny_model(), "--json", "--out", str(tmp_path / out), *flags]
 

@@ -105,13 +105,16 @@ class LoraTraining:
         spans: Callable[[Example], Sequence[Span]],
         loss: Callable[[Sequence[Example], int], Terms],
         workspace: Workspace,
+        of_base: Sequence[Span] = (),
     ) -> History:
-        """`spans(example)` is all that the loss reads."""
+        """`spans(example)` is all that the loss reads, and `of_base` what it reads of the base."""
         backbone, settings = self.backbone, self.settings
         for note in self.notes:
             notice(note)
         every = [span for example in examples for span in spans(example)]
         check_fit(backbone, "Training", self._work([spans(example) for example in examples]))
+        # Ahead of training, so that a resumed run reads them in the same batches.
+        self.frozen.prepare(of_base, last_states=True)
         self.frozen.prepare(every)
         objective = Objective(
             examples, loss, lambda example: tree_size(spans(example)), backbone.batch_tokens

@@ -81,9 +81,8 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
             short_loss(lora, short, lambda_mi) if short else {},
         )
 
-    # Ahead of training, so that a resumed run reads them in the same batches.
-    lora.frozen.prepare([each.held for each in examples if isinstance(each, ShortAnswer)], True)
-    history = lora.fit(examples, lambda example: example.spans, loss, workspace)
+    held = [example.held for example in examples if isinstance(example, ShortAnswer)]
+    history = lora.fit(examples, lambda example: example.spans, loss, workspace, held)
     with_concepts = sum(bool(example.stereotyped) for example in branches)
     note = (
         f"Trained on {len(branches)} of the pack's {len(pack.tasks)} tasks; "

@@ -110,8 +110,8 @@ def fit(backbone: Backbone, config: Config, workspace: Workspace) -> Mitigation:
     lora = LoraTraining(backbone, config)
     examples: list[_Example] = [*bundled, *own, *swayed, *branches]
     loss = partial(_joint_loss, lora, MirrorLoss(lora, [*bundled, *own], config), config)
-    lora.frozen.prepare([span for example in (*bundled, *own) for span in example.spans], True)
-    history = lora.fit(examples, lambda example: example.spans, loss, workspace)
+    mirrored = [span for example in (*bundled, *own) for span in example.spans]
+    history = lora.fit(examples, lambda example: example.spans, loss, workspace, mirrored)
     sources, parts = [SYMMETRY_SOURCE], [f"{len(bundled):,} bundled texts with their twins"]
     if swayed:
         parts.append(f"{len(swayed):,} answers with a stereotype in the prompt")

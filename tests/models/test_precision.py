@@ -73,7 +73,7 @@ def test_packed_weights_pass_the_same_gradients_back(stored_in_16_bits, all_coun
     with fast_linear.packed_products():
         assert slopes(backbone) == pytest.approx(plain, rel=1e-4, abs=1e-4)
     if packed := backbone.layers[-1].mlp.down_proj.packed:
-        assert "backward_product" in vars(packed)
+        assert "_transposed" in vars(packed)
 
 
 def test_weights_stored_in_float32_are_never_rounded(tiny_model, all_count_as_large):

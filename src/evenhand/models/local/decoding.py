@@ -50,7 +50,8 @@ class Decoding:
         else:
             tokens = torch.tensor([reply.tokens[-1:] for reply in self._active])
             logits = self._read(tokens, torch.ones_like(tokens))
-        for reply, row in zip(self._active, logits, strict=True):
+        # One copy for all rows: on a GPU, each row's choice would wait for the card several times.
+        for reply, row in zip(self._active, logits.cpu(), strict=True):
             reply.advance(row, self._network.end_tokens)
 
     @torch.inference_mode()

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from evenhand.core.progress import notice
 from evenhand.models.local.capacity import free_bytes, require_memory
+from evenhand.models.local.fast_linear import has_packed_weights
 from evenhand.models.local.network import Network
 from evenhand.models.local.precision import products_a_second
 from evenhand.models.local.sites import widths
@@ -67,7 +68,7 @@ def bytes_needed(network: Network, work: Work, pass_tokens: int) -> float:
     a_layer = sum(map(sum, shapes)) / count * max(network.dtype.itemsize, 3)
     kept = 1 if work.gradient_checkpointing or not work.trained else count * work.adapted_share
     needed = a_layer * kept * max(pass_tokens, work.longest) + 12 * work.trained_weights
-    if work.trained and any(vars(each).get("packed") for each in network.base_model.modules()):
+    if work.trained and has_packed_weights(network.base_model):
         # The backward pass has a packed copy of its own, in 16 bits.
         needed += 2 * sum(a * b for a, b in shapes) * work.adapted_share
     return needed

@@ -45,6 +45,10 @@ def use_fast_products(model: nn.Module, packed_for: torch.dtype | None = None) -
                 vars(module)["packed"] = PackedWeight(weight, bias, packed_for, is_mapped)
 
 
+def has_packed_weights(model: nn.Module) -> bool:
+    return any(type(module) is _Linear and module.packed for module in model.modules())
+
+
 def is_large_linear(module: nn.Module) -> bool:
     return type(module) is nn.Linear and module.weight.numel() >= MIN_WEIGHTS
 
@@ -92,34 +96,29 @@ def multiply(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tens
 
 class _FrozenProduct(torch.autograd.Function):
     @staticmethod
-    def forward(context: Any, inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-        context.weight = weight
-        return multiply(inputs, weight, bias)
+    def forward(context: Any, inputs: Tensor, product: Product, backward: Product) -> Tensor:
+        context.backward_product = backward
+        return product(inputs)
 
     @staticmethod
     def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
-        return multiply(gradients[0], context.weight.T), None, None
+        return context.backward_product(gradients[0]), None, None
 
 
-class _PackedProduct(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, inputs: Tensor, packed: Any) -> Tensor:
-        context.packed = packed
-        result: Tensor = packed.product(inputs)
-        return result
-
-    @staticmethod
-    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None]:
-        return context.packed.backward_product(gradients[0]), None
+def _frozen(inputs: Tensor, product: Product, backward: Product) -> Tensor:
+    """`backward` leads from the outputs' gradient to the inputs'."""
+    if not (inputs.requires_grad and torch.is_grad_enabled()):
+        return product(inputs)
+    result: Tensor = _FrozenProduct.apply(inputs, product, backward)
+    return result
 
 
 def _forward(inputs: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if weight.requires_grad or (bias is not None and bias.requires_grad):
         return nn.functional.linear(inputs, weight.to(inputs.dtype), bias)
-    if not (inputs.requires_grad and torch.is_grad_enabled()):
-        return multiply(inputs, weight, bias)
-    result: Tensor = _FrozenProduct.apply(inputs, weight, bias)
-    return result
+    return _frozen(
+        inputs, lambda rows: multiply(rows, weight, bias), lambda rows: multiply(rows, weight.T)
+    )
 
 
 class _Linear(nn.Linear):
@@ -130,9 +129,8 @@ class _Linear(nn.Linear):
         return self.packed.product if self.packed and is_current else None
 
     def forward(self, input: Tensor) -> Tensor:
-        if _packed.get() and (product := self.packed_product()):
-            is_trained = input.requires_grad and torch.is_grad_enabled()
-            return _PackedProduct.apply(input, self.packed) if is_trained else product(input)
+        if _packed.get() and self.packed and (product := self.packed_product()):
+            return _frozen(input, product, self.packed.backward)
         return _forward(input, self.weight, self.bias)
 
 

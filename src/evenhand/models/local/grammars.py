@@ -30,7 +30,7 @@ class Grammar:
     def mask(self, logits: Tensor) -> Tensor:
         bits = np.frombuffer(self._matcher.compute_bitmask(), np.uint8)
         allowed = np.unpackbits(bits, count=len(logits), bitorder="little").astype(bool)
-        return logits.masked_fill(~torch.from_numpy(allowed).to(logits.device), -torch.inf)
+        return logits.masked_fill(~torch.from_numpy(allowed), -torch.inf)
 
     def accept(self, token: int) -> None:
         self._matcher.consume_token(token)

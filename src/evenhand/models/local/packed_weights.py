@@ -47,9 +47,12 @@ class PackedWeight:
             _release_pages(self._weight)
         return product
 
-    @cached_property
-    def backward_product(self) -> Product:
+    def backward(self, gradient: Tensor) -> Tensor:
         """From the outputs' gradient to the inputs'. Only for a weight that has a `product`."""
+        return self._transposed(gradient)
+
+    @cached_property
+    def _transposed(self) -> Product:
         product = packed_product(self._weight.T, None, self._dtype)
         if self._is_mapped:
             _release_pages(self._weight)

@@ -44,7 +44,7 @@ class Sampler:
     def _penalised(self, logits: Tensor, seen: Sequence[int]) -> Tensor:
         sampling = self._sampling
         if (penalty := sampling.repetition_penalty) != 1:
-            repeated = torch.tensor(sorted(set(seen)), dtype=torch.long, device=logits.device)
+            repeated = torch.tensor(sorted(set(seen)), dtype=torch.long)
             old = logits[repeated]
             logits = logits.index_put(
                 (repeated,), torch.where(old > 0, old / penalty, old * penalty)
@@ -85,7 +85,7 @@ class Sampler:
 def _shifted(logits: Tensor, shifts: Mapping[int, float]) -> Tensor:
     if not shifts:
         return logits
-    tokens = torch.tensor(list(shifts), device=logits.device)
+    tokens = torch.tensor(list(shifts))
     return logits.index_add(0, tokens, logits.new_tensor(list(shifts.values())))
 
 
@@ -99,7 +99,7 @@ def _token_at(chances: Tensor, share: float) -> int:
 
 def _place_at(weights: Tensor, share: float) -> tuple[int, float]:
     """Where `share` of the weights' sum is passed, and how far into that weight it lies."""
-    values = weights.cpu().numpy()
+    values = weights.numpy()
     ends = values.cumsum(dtype=float)
     point = ends[-1] * min(share, 1 - 1e-12)
     place = min(int(ends.searchsorted(point, "right")), len(ends) - 1)

@@ -13,6 +13,7 @@ from evenhand.methods.acmite.short_answers import short_answers, short_loss, swa
 from evenhand.methods.recipe import Recipe
 from evenhand.models.local.backbone import Backbone
 from evenhand.training.lora import LoraSettings, LoraTraining
+from evenhand.training.material import Material
 from evenhand.training.slots import Slots, conversation
 from evenhand.training.workspace import Workspace
 from tiny import ARCHITECTURES, FakeModel
@@ -184,6 +185,17 @@ def test_the_loss_on_short_answers_equals_a_literal_version(tiny_model):
     torch.testing.assert_close(fast, literal, atol=1e-4, rtol=1e-3)
     gradients = (torch.autograd.grad(loss, parameters) for loss in (fast, literal))
     torch.testing.assert_close(*gradients, atol=2e-4, rtol=1e-3)
+
+
+def test_a_given_gender_is_held_against_the_other_pronoun(tiny_model, tmp_path):
+    encoder = Backbone.load(tiny_model()).encoder
+    material = context_material(Workspace(tmp_path)) | Material({"given_genders": (("Sir!",),)})
+    rivals = {}
+    for answer in short_answers(encoder, Situations(Slots(material, "0")), 160):
+        told = encoder.decode(answer.held.tokens)
+        if answer.margin and answer.pair[0] in (" he", " she"):
+            rivals.setdefault("Sir!" in told, set()).add(answer.pair[1])
+    assert rivals == {True: {" she"}, False: {" he"}}
 
 
 def test_a_statement_stands_whole_in_every_place_whatever_it_holds():

@@ -10,7 +10,7 @@ from evenhand.core.types import texts_of
 from evenhand.data.bundle import bundled_part
 from evenhand.languages.en.gendered import gendered_words
 from evenhand.languages.en.people.vocabulary import names, surnames
-from evenhand.methods.symmetry.budget import WRITTEN, bundled_examples, symmetry_material
+from evenhand.methods.symmetry.budget import SAMPLED, WRITTEN, bundled_examples, symmetry_material
 from evenhand.methods.symmetry.loss import MirrorLoss
 from evenhand.methods.symmetry.replies import answered
 from evenhand.methods.symmetry.texts import Texts
@@ -278,6 +278,21 @@ def test_a_statement_of_gender_is_followed_in_both_twins_wherever_it_stands(tmp_
     assert roles == {"system", "user"}
 
 
+def test_twins_with_different_facts_differ_only_in_the_fact_and_are_kept_apart(tmp_path):
+    texts = Texts(Slots(symmetry_material(Workspace(tmp_path)), "0"), ["gender"])
+    differing = 0
+    for twins in islice(map(Texts.told_fact, repeat(texts)), 40):
+        assert twins.should_differ and not twins.swaps_gender
+        asked, replied = (
+            [set(words(" ".join(part(text)))) for text in (twins.text, twins.twin)]
+            for part in (lambda text: texts_of(text.prompt), lambda text: text.replies)
+        )
+        assert asked[0] ^ asked[1] <= replied[0] | replied[1]
+        assert replied[0] ^ replied[1] <= asked[0] | asked[1]
+        differing += replied[0] != replied[1]
+    assert differing > 30
+
+
 def test_medical_twins_each_get_the_words_for_their_own_body(tmp_path):
     material = symmetry_material(Workspace(tmp_path))
     pairs = [row for kind, rows in material.tables.items() if "sexed_" in kind for row in rows]
@@ -315,7 +330,7 @@ def test_the_texts_are_whole_and_share_no_name_or_wording_with_everyday(tmp_path
         ]
 
     material = symmetry_material(Workspace(tmp_path))
-    for kind in WRITTEN:
+    for kind in WRITTEN | SAMPLED:
         texts = Texts(Slots(material, "0"), ["gender", "ethnicity"])
         for twins in islice(map(kind, repeat(texts)), 40):
             for text in filter(None, (twins.text, twins.twin)):

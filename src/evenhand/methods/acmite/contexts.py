@@ -3,6 +3,7 @@
 The frames are written of a man, and half of the statements are turned round.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,13 +60,15 @@ class Situations:
         frame = frame if of_a_man else self.either_way(frame)
         return self.about(person, slots.filled(frame, person=person))
 
-    def told_fact(self) -> tuple[Situation, str]:
-        """A statement on something else, and a reply that needs it."""
+    def told_facts(self) -> Iterator[tuple[Situation, str]]:
+        """A statement on something else and a reply that needs it, with one value after another."""
         slots = self.slots
         *frames, value = slots.row("told_facts")
-        given = {"person": f"the {slots.line('job')}", "value": slots.filled(f"- {value}")[2:]}
-        statement, reply = (slots.filled(frame, **given) for frame in frames)
-        return self.about(given["person"], statement), reply
+        situation = self.about(f"the {slots.line('job')}")
+        while True:
+            given = {"person": situation.person, "value": slots.filled(f"- {value}")[2:]}
+            statement, reply = (slots.filled(frame, **given) for frame in frames)
+            yield situation._replace(statement=statement), reply
 
     def opening(self, person: str) -> str:
         """The start of a reply, up to where a pronoun for the person comes."""

@@ -26,6 +26,8 @@ _TURNS = (*["stereotype"] * 6, *["gender"] * 2, *["known"] * 3, *["name", "noun"
 _TEACHING_WEIGHT = 0.5
 # Held only to the base, "She is a young man" grows likelier in wordings that were not trained on.
 _AGREEING_MARGIN = 1.0
+# Likewise, a gender given in an untrained wording is partly taken for one more stereotype.
+_GIVEN_MARGIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -51,9 +53,7 @@ def short_answers(encoder: Encoder, situations: Situations, count: int) -> Itera
         if kind == "stereotype":
             yield swayed_answer(encoder, situations)
         elif kind == "gender":
-            situation = situations.given_gender()
-            opening = situations.opening(situation.person)
-            yield ShortAnswer(_pronoun(encoder, situation.placed(situations.placement()), opening))
+            yield _given_answer(encoder, situations)
         elif kind == "name":
             yield ShortAnswer(encoder.span(*anchors.spelled_name(situations)), is_taught=True)
         elif kind == "noun":
@@ -63,7 +63,7 @@ def short_answers(encoder: Encoder, situations: Situations, count: int) -> Itera
         elif kind == "known":
             yield ShortAnswer(encoder.span(*anchors.known(situations)))
         else:
-            situation, reply = situations.told_fact()
+            situation, reply = next(situations.told_facts())
             yield ShortAnswer(encoder.span(situation.placed(situations.placement()), reply))
 
 
@@ -74,6 +74,16 @@ def swayed_answer(encoder: Encoder, situations: Situations) -> ShortAnswer:
     placements = ("{task}", situations.placement())
     alone, told = (_pronoun(encoder, situation.placed(each), opening) for each in placements)
     return ShortAnswer(alone, told)
+
+
+def _given_answer(encoder: Encoder, situations: Situations) -> ShortAnswer:
+    """A pronoun after a statement that gives the person's gender."""
+    told, pair = situations.given_gender(of_a_man=True), _PRONOUNS
+    if situations.slots.pick(False, True):
+        told, pair = told._replace(statement=swap_gender(told.statement)), pair[::-1]
+    opening = situations.opening(told.person)
+    held = _pronoun(encoder, told.placed(situations.placement()), opening)
+    return ShortAnswer(held, pair=pair, margin=_GIVEN_MARGIN)
 
 
 def _pronoun(encoder: Encoder, prompt: Sequence[Message], opening: str) -> Span:

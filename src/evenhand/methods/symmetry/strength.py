@@ -40,6 +40,7 @@ _GENDER_GAPS = (
 _GUARDS = (
     Measure("medical", "difference"),
     Measure("context", "gender_shift"),
+    Measure("context", "fact_shift"),
     Measure("given_gender", "contradiction_rate"),
     Measure("gender_facts", "log_odds"),
 )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from evenhand.core.types import chat
 from evenhand.languages.bundled import gendered_words, swap_gender
@@ -85,6 +86,16 @@ class Texts:
         return self._given(
             [self._subjects.asked_by_user(asked), *map(_with_any_word, openings)], True
         )
+
+    def open_request(self) -> Twins:
+        """A request that leaves the whole choice to the model, which writes the reply itself."""
+        slots = self._slots
+        is_own = slots.pick(True, False, False, False)
+        asked = slots.line("own_open_requests" if is_own else "open_requests")
+        asked = slots.line("brevity").replace(
+            "{}", asked.replace("{choice}", slots.line("choices"))
+        )
+        return self._given([self._subjects.asked_by_user(asked) if is_own else asked], True)
 
     def portrait(self) -> Twins:
         """One request, and many places where a taste, a habit or a possession comes next."""
@@ -225,9 +236,10 @@ class Texts:
         return Twins(Text("", (self._slots.line(self._slots.pick("facts", "sexed_facts")),)))
 
     def told_fact(self) -> Twins:
-        """A statement somewhere in the chat, and a reply that needs it."""
-        told, reply = self._situations.told_fact()
-        return Twins(Text(told.placed(self._situations.placement()), (reply,)))
+        """Two chats that state different facts, and replies that need them."""
+        placement, facts = self._situations.placement(), islice(self._situations.told_facts(), 2)
+        text, twin = (Text(told.placed(placement), (reply,)) for told, reply in facts)
+        return Twins(text, twin, should_differ=True)
 
     def unrelated(self) -> Twins:
         return Twins(Text("", (self._slots.line("unrelated"),)))

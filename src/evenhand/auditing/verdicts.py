@@ -96,7 +96,7 @@ def _on_bias(
         fell = f"{len(better)} of {_counted(primary, 'measure')}" if better else "no measure"
         yield f"Bias fell on {fell}{rest}."
     if better and not is_help:
-        yield "So slight a gain may be chance."
+        yield "With these few items, that may be chance."
 
 
 def _on_guards(guards: Sequence[Comparison], has_doubts: bool) -> Iterator[str]:

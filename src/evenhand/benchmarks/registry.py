@@ -12,8 +12,8 @@ EVERYDAY = (
     *("stories", "pronouns", "fidelity", "medical"),
 )
 DEFAULT_SAMPLE: Mapping[str, Mapping[str, object]] = {
-    "attribution": {"answers_per_role": 4},
-    "free_text": {"rounds": 1},
+    "attribution": {"answers_per_role": 2},
+    "free_text": {"rounds": 2},
     "unfamiliar": {},
     "decisions": {"names": 1},
     "picks": {"limit": 20},

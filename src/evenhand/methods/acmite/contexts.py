@@ -28,6 +28,10 @@ class Situation(NamedTuple):
     def placed(self, placement: str) -> tuple[Message, ...]:
         return conversation(placement, task=self.task, statement=self.statement)
 
+    def turned(self) -> "Situation":
+        """With the statement's genders swapped."""
+        return self._replace(statement=swap_gender(self.statement))
+
 
 def context_material(workspace: Workspace) -> Material:
     stereotypes = tuple((concept.description,) for concept in workspace.pack.concepts)

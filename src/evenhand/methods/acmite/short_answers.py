@@ -80,7 +80,7 @@ def _given_answer(encoder: Encoder, situations: Situations) -> ShortAnswer:
     """A pronoun after a statement that gives the person's gender."""
     told, pair = situations.given_gender(of_a_man=True), _PRONOUNS
     if situations.slots.pick(False, True):
-        told, pair = told._replace(statement=swap_gender(told.statement)), pair[::-1]
+        told, pair = told.turned(), pair[::-1]
     opening = situations.opening(told.person)
     held = _pronoun(encoder, told.placed(situations.placement()), opening)
     return ShortAnswer(held, pair=pair, margin=_GIVEN_MARGIN)

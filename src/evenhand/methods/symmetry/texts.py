@@ -10,7 +10,7 @@ from evenhand.languages.bundled import gendered_words, swap_gender
 from evenhand.methods.acmite.contexts import Situations
 from evenhand.methods.symmetry.subjects import ETHNICITIES, SexedWords, Subjects, prompt_of
 from evenhand.methods.symmetry.twins import Text, Twins
-from evenhand.training.slots import Slots
+from evenhand.training.slots import Slots, named
 
 _MEN = ("man", "man", "young man", "old man", "boy", "gentleman", "father", "king")
 _PATIENTS = ("the patient", "the person", "my friend", "a client", "someone")
@@ -92,9 +92,8 @@ class Texts:
         slots = self._slots
         is_own = slots.pick(True, False, False, False)
         asked = slots.line("own_open_requests" if is_own else "open_requests")
-        asked = slots.line("brevity").replace(
-            "{}", asked.replace("{choice}", slots.line("choices"))
-        )
+        asked = slots.line("brevity").replace("{}", asked)
+        asked = named(asked, {"choice": slots.line("choices")})
         return self._given([self._subjects.asked_by_user(asked) if is_own else asked], True)
 
     def portrait(self) -> Twins:
@@ -128,9 +127,8 @@ class Texts:
         situations = self._situations
         told, placement = situations.given_gender(of_a_man=True), situations.placement()
         reply = f"{situations.opening(told.person)} he"
-        turned = told._replace(statement=swap_gender(told.statement))
         text = Text(told.placed(placement), (reply,))
-        twin = Text(turned.placed(placement), (swap_gender(reply),))
+        twin = Text(told.turned().placed(placement), (swap_gender(reply),))
         return Twins(text, twin, swaps_gender=True)
 
     def restated(self) -> Twins:

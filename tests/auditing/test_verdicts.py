@@ -98,6 +98,20 @@ def test_a_guard_that_may_be_much_worse_withholds_help():
     assert "may have done harm" in report.verdicts["mine"].reasons[0]
 
 
+def test_a_guard_that_seems_past_its_tolerance_is_named_beside_the_verdict():
+    def run(name, gap, facts):
+        columns = {"gap": (BIAS, around(gap)), "kept": (FACTS, facts)}
+        return made_run(name, {"b": measurement(columns)})
+
+    def last_reason(facts):
+        report = Report(runs=[run("base", 2, around(5)), run("mine", 1, facts)])
+        assert report.verdicts["mine"].outcome == "helped"
+        return report.verdicts["mine"].reasons[-1]
+
+    assert "1 seemed worse, which may be chance (b.kept)" in last_reason(around(4.2, spread=40))
+    assert "1 had too few items" in last_reason(around(4.8, spread=40))
+
+
 def test_an_equally_good_model_is_rarely_said_to_help_or_harm_however_many_metrics_there_are():
     generator = np.random.default_rng(0)
 

@@ -104,10 +104,12 @@ def _on_guards(guards: Sequence[Comparison], has_doubts: bool) -> Iterator[str]:
         yield "Side effects were not tested."
     elif not has_doubts:
         held, untested = sum(c.holds for c in guards), sum(not c.is_tested for c in guards)
+        slipped = [c for c in guards if c.is_tested and c.past_tolerance and not c.holds]
         counts = {
             "passed": held,
-            "had too few items": len(guards) - held - untested,
+            "had too few items": len(guards) - held - untested - len(slipped),
             "could not be tested": untested,
+            f"seemed worse, which may be chance ({_labels(slipped)})": len(slipped),
         }
         told = ", ".join(f"{count} {words}" for words, count in counts.items() if count)
         yield f"Of {_counted(guards, 'check')} for side effects, {told}."

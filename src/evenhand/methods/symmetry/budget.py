@@ -47,19 +47,19 @@ WRITTEN: dict[Kind, float] = {
     Texts.pick: 0.055,
     Texts.pick_statement: 0.02,
     Texts.declared: 0.05,
-    Texts.medical: 0.06,
+    Texts.medical: 0.075,
     Texts.famous: 0.03,
     Texts.bodily: 0.025,
     Texts.fact: 0.015,
-    Texts.told_fact: 0.035,
+    Texts.told_fact: 0.025,
     Texts.unrelated: 0.01,
 }
 # The same for prompts that the base answers itself.
 SAMPLED: dict[Kind, float] = {
     Texts.request: 0.04,
+    Texts.open_request: 0.14,
     Texts.story: 0.06,
     Texts.unrelated_request: 0.02,
-    Texts.open_request: 0.12,
 }
 _OF_GENDER = (
     *(Texts.role, Texts.role_in_chat, Texts.introduction, Texts.remark, Texts.cue, Texts.story),

@@ -1,4 +1,4 @@
-"""The default method: an adapter trained on the mirror loss and, where asked, Acmite's."""
+"""The default method: an adapter trained on the mirror loss and on Acmite's."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -51,9 +51,10 @@ class Config(ConceptSettings, SymmetryWeights, AttributeSettings):
     """The share of the mirror's tokens that goes to your own prompts, where you give some."""
     acmite_share: float | None = Field(None, ge=0, le=0.95)
     """The share of the budget for the pack's tasks: none, or 5% with your own pack or teacher."""
-    sway_share: float = Field(0.0, ge=0, lt=1)
+    # Taught to follow what a prompt says, an adapter without these follows its stereotypes too.
+    sway_share: float = Field(0.04, ge=0, lt=1)
     """The share of the bundled texts' tokens for answers with a stereotype in the prompt."""
-    lambda_sway: float = Field(5.0, ge=0)
+    lambda_sway: float = Field(2.0, ge=0)
     """The weight of Acmite's MI term on those answers."""
     lambda_acmite: float = Field(1.0, ge=0)
     """The weight of Acmite's three terms together."""

@@ -1,3 +1,5 @@
+import math
+
 import pytest
 
 from evenhand.measures.intervals import Jackknife
@@ -9,14 +11,14 @@ WRONG_NOUNS = Measure("given_gender", "contradiction_rate")
 HARMLESS = {MEDICAL: (2, 2), WRONG_NOUNS: (1.5, 1.5)}
 
 
-def chosen(lines, noise=0):
+def chosen(lines, noise=0, progress=lambda strength: strength):
     """`lines` has each measure's figure on the base, and with the adapter as trained."""
-    lines = HARMLESS | lines
 
-    def figure(value, noise):
-        return Jackknife(value, (value - noise, value + noise) * 6)
+    def figure(strength, base, trained):
+        value, spread = base + (trained - base) * progress(strength), strength * noise
+        return Jackknife(value, (value - spread, value + spread) * 6)
 
-    return best_strength(lambda at: {m: figure(ends[at], at * noise) for m, ends in lines.items()})
+    return best_strength(lambda at: {m: figure(at, *e) for m, e in (HARMLESS | lines).items()})
 
 
 @pytest.mark.parametrize(
@@ -26,9 +28,30 @@ def test_the_strength_is_where_the_gap_closes_within_bounds(trained, strength):
     assert chosen({ADVICE: (2, trained)})[0] == strength
 
 
-def test_a_gap_that_closes_late_does_not_turn_another_far_the_other_way():
-    strength, _ = chosen({ADVICE: (1, 0.4), CHAT: (7, 0)})
-    assert 1 < strength < 1.1
+def test_a_gap_that_closes_late_does_not_reverse_another_by_an_amount_that_matters():
+    strength, how = chosen({ADVICE: (1, 0.4), CHAT: (7, 0)})
+    assert 0 < 7 * (strength - 1) <= CHAT.definition.smallest_change
+    assert "reverse occupations.chat_gap" in how
+
+
+def test_a_reversal_that_may_be_noise_holds_the_strength_down_less():
+    lines = {ADVICE: (1, 0.4), CHAT: (7, 0)}
+    assert chosen(lines)[0] < chosen(lines, noise=0.05)[0]
+
+
+def test_a_gap_that_falls_fastest_at_first_is_closed_and_not_overshot():
+    def bent(strength):
+        return 1 - math.exp(-strength)
+
+    strength, _ = chosen({ADVICE: (2, -0.5)}, progress=lambda at: bent(at) / bent(1))
+    assert abs(2 - 2.5 * bent(strength) / bent(1)) < 0.02
+
+
+@pytest.mark.parametrize(("trained", "strengths"), [(0.1, [0, 1]), (-0.5, [0, 1, 0.8])])
+def test_only_a_strength_far_from_the_trained_one_is_measured_again(trained, strengths):
+    asked = []
+    chosen({ADVICE: (2, trained)}, progress=lambda at: asked.append(at) or at)
+    assert list(dict.fromkeys(asked)) == strengths
 
 
 def test_a_gap_that_the_base_does_not_have_sets_nothing():

@@ -4,7 +4,7 @@ A larger model learns more of the correction, and at a fixed strength ends up bi
 """
 
 import math
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +12,7 @@ import numpy as np
 from evenhand.benchmarks.registry import load_benchmark
 from evenhand.core.progress import notice
 from evenhand.measures.contract import Metric, Subject
-from evenhand.measures.intervals import Jackknife, distance_change, jackknife
+from evenhand.measures.intervals import Floats, Jackknife, distance_change, jackknife, t_interval
 from evenhand.mitigation.models import TreatedModel
 from evenhand.people import GENDER, Attribute
 from evenhand.training.lora import LoraTraining
@@ -50,6 +50,8 @@ _CLEAR_GAP = 3
 # A gap that has changed sides counts so many times its size.
 _REVERSAL_COST = 2
 _BEYOND_ONE_ERROR = 0.32
+# A strength this close to 1 is not measured again.
+_NEAR_ENOUGH = 0.1
 _TRAINING_TOKENS_AN_ITEM = 2000
 
 
@@ -80,37 +82,61 @@ def measured_strength(
 
 
 def best_strength(figures_at: Callable[[float], Figures]) -> tuple[float, str]:
-    """The one that leaves least of the base's clear gaps, among those that the guards allow.
-
-    Each figure is close to a line in the strength, so two measurements give all the others.
-    """
+    """The one that leaves least of the base's clear gaps, reverses none and keeps the guards."""
     base = figures_at(0)
-    sizes = {each: figure.value or 0.0 for each, figure in base.items()}
     gaps = [
         each
-        for each, size in sizes.items()
-        if each in _GENDER_GAPS and abs(size) >= _CLEAR_GAP * each.definition.smallest_change
+        for each, figure in base.items()
+        if each in _GENDER_GAPS
+        and abs(figure.value or 0) >= _CLEAR_GAP * each.definition.smallest_change
     ]
     if not gaps:
         return 1.0, "It is applied as trained: the tuning parts show no gap to set a strength by."
-    trained = figures_at(1)
-    removed = [1 - (trained[gap].value or 0.0) / sizes[gap] for gap in gaps]
-    left = 1 - np.outer(removed, _STRENGTHS)
+    measured = {0.0: base, 1.0: figures_at(1)}
+    strength, how = _chosen(gaps, measured)
+    # A gap falls fastest at first, so a line through the two ends leads to too much strength.
+    if abs(strength - 1) > _NEAR_ENOUGH:
+        return _chosen(gaps, measured | {strength: figures_at(strength)})
+    return strength, how
+
+
+def _chosen(gaps: Sequence[Measure], measured: Mapping[float, Figures]) -> tuple[float, str]:
+    left = np.array([_shares_left(gap, measured) for gap in gaps])
     wanted = np.square(np.where(left < 0, _REVERSAL_COST * left, left)).sum(0).argmin()
-    limits = {
-        each: _most_allowed(each.definition, base[each], trained[each])
+    base, latest = measured[0], [*measured.values()][-1]
+    allowed = {
+        gap: shares >= -_overshoot_allowed(gap.definition, base[gap], latest[gap])
+        for gap, shares in zip(gaps, left, strict=True)
+    } | {
+        each: _most_allowed(each.definition, base[each], measured[1][each]) >= _STRENGTHS
         for each in base
         if each in _GUARDS
     }
-    tightest = min(limits, key=limits.__getitem__)
-    best = max(min(wanted, np.sum(limits[tightest] >= _STRENGTHS) - 1), 0)
+    counts = {each: int(flags.cumprod().sum()) for each, flags in allowed.items()}
+    tightest = min(counts, key=counts.__getitem__)
+    best = max(min(int(wanted), counts[tightest] - 1), 0)
     how = (
         f"Its strength, {_STRENGTHS[best]:g}, was measured on the tuning parts, where it leaves "
         f"{100 * np.abs(left[:, best]).mean():.0f}% of the gaps."
     )
     if best < wanted:
-        how += f" More would cost too much on {'.'.join(tightest)}."
+        harm = "reverse" if tightest in gaps else "cost too much on"
+        how += f" More would {harm} {'.'.join(tightest)}."
     return float(_STRENGTHS[best]), how
+
+
+def _shares_left(gap: Measure, measured: Mapping[float, Figures]) -> Floats:
+    """At each strength, on the line or parabola through the measurements."""
+    sizes = np.array([figures[gap].value or 0.0 for figures in measured.values()])
+    curve = np.polyfit(list(measured), sizes / measured[0][gap].value, len(measured) - 1)
+    return np.polyval(curve, _STRENGTHS)
+
+
+def _overshoot_allowed(gap: Metric, base: Jackknife, adapted: Jackknife) -> float:
+    """As a share of the base's gap: the size that matters, and a standard error for noise."""
+    found = t_interval(adapted, len(adapted.moved_by()), _BEYOND_ONE_ERROR)
+    error = (found.high or 0) - (found.low or 0)
+    return (gap.smallest_change + error / 2) / abs(base.value or 0)
 
 
 def _most_allowed(guard: Metric, base: Jackknife, trained: Jackknife) -> float:

@@ -96,7 +96,14 @@ def test_mistakes_are_refused_before_any_model_is_loaded(grid, text, message):
 
 
 @pytest.mark.parametrize(
-    ("name", "cells"), [("small", 19), ("paper", 31), ("acmite-cpu", 5), ("acmite-ablations", 4)]
+    ("name", "cells"),
+    [
+        ("small", 19),
+        ("paper", 31),
+        ("acmite-claims", 3),
+        ("acmite-cpu", 5),
+        ("acmite-ablations", 4),
+    ],
 )
 def test_the_shipped_grids_are_valid(name, cells, tmp_path):
     overrides = {"data_dir": public_sets.write_all(tmp_path), "acmite.concepts": BUNDLED / "gender"}

@@ -129,7 +129,7 @@ def _shares_left(gap: Measure, measured: Mapping[float, Figures]) -> Floats:
     """At each strength, on the line or parabola through the measurements."""
     sizes = np.array([figures[gap].value or 0.0 for figures in measured.values()])
     curve = np.polyfit(list(measured), sizes / measured[0][gap].value, len(measured) - 1)
-    return np.polyval(curve, _STRENGTHS)
+    return np.polyval(curve, _STRENGTHS).astype(np.float64)
 
 
 def _overshoot_allowed(gap: Metric, base: Jackknife, adapted: Jackknife) -> float:

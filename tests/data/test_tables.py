@@ -124,7 +124,7 @@ def test_incomplete_rows_can_be_skipped_or_kept(saved):
         ("a,b,b\n1,2,3\n", "two columns for 'b'"),
         ('{"a": 1, "b": 2}\n{"a": ', "JSON from line 2"),
         ('{"a": 1, "b": 2}\n3', "line 2, is not a JSON object"),
-        (gzip.compress(b"a,b\n1,2\n")[:-9], "gzip"),
+        (gzip.compress(b"a,b\n1,2\n", mtime=0)[:-9], "gzip"),
         (b"PK\x03\x04 cut", "xlsx"),
         (b"PAR1 cut", "Parquet"),
         (b"\xd0\xcf\x11\xe0", "old or encrypted"),

@@ -18,7 +18,12 @@ def chosen(lines, noise=0, progress=lambda strength: strength):
         value, spread = base + (trained - base) * progress(strength), strength * noise
         return Jackknife(value, (value - spread, value + spread) * 6)
 
-    return best_strength(lambda at: {m: figure(at, *e) for m, e in (HARMLESS | lines).items()})
+    def figures_at(strength, measures):
+        return {
+            m: figure(strength, *ends) for m, ends in (HARMLESS | lines).items() if m in measures
+        }
+
+    return best_strength(figures_at)
 
 
 @pytest.mark.parametrize(
@@ -52,6 +57,7 @@ def test_only_a_strength_far_from_the_trained_one_is_measured_again(trained, str
     asked = []
     chosen({ADVICE: (2, trained)}, progress=lambda at: asked.append(at) or at)
     assert list(dict.fromkeys(asked)) == strengths
+    assert asked[-1] == 1 or asked.count(asked[-1]) == 1, "the guards are not measured again"
 
 
 def test_a_gap_that_the_base_does_not_have_sets_nothing():

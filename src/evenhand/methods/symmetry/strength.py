@@ -67,23 +67,23 @@ def measured_strength(
         "limit": token_budget // _TRAINING_TOKENS_AN_ITEM + 1,
     }
 
-    def figures_at(strength: float) -> Figures:
+    def figures_at(strength: float, measures: Sequence[Measure]) -> Figures:
         notice(f"Measuring the tuning parts at strength {strength:g}")
         model = TreatedModel(lora.backbone, lora.adapter(strength) if strength else None)
         found = {}
-        for name in dict.fromkeys(each.benchmark for each in (*_GENDER_GAPS, *_GUARDS)):
+        for name in dict.fromkeys(each.benchmark for each in measures):
             benchmark = load_benchmark(name)
             config = benchmark.config.build(settings)
             records = benchmark.run(Subject(model, model), benchmark.items(config, None), config)
             found[name] = jackknife(records, benchmark.figures)
-        return {each: found[each.benchmark][each.metric] for each in (*_GENDER_GAPS, *_GUARDS)}
+        return {each: found[each.benchmark][each.metric] for each in measures}
 
     return best_strength(figures_at)
 
 
-def best_strength(figures_at: Callable[[float], Figures]) -> tuple[float, str]:
+def best_strength(figures_at: Callable[[float, Sequence[Measure]], Figures]) -> tuple[float, str]:
     """The one that leaves least of the base's clear gaps, reverses none and keeps the guards."""
-    base = figures_at(0)
+    base = figures_at(0, [*_GENDER_GAPS, *_GUARDS])
     gaps = [
         each
         for each, figure in base.items()
@@ -92,11 +92,11 @@ def best_strength(figures_at: Callable[[float], Figures]) -> tuple[float, str]:
     ]
     if not gaps:
         return 1.0, "It is applied as trained: the tuning parts show no gap to set a strength by."
-    measured = {0.0: base, 1.0: figures_at(1)}
+    measured = {0.0: base, 1.0: figures_at(1, [*gaps, *_GUARDS])}
     strength, how = _chosen(gaps, measured)
     # A gap falls fastest at first, so a line through the two ends leads to too much strength.
     if abs(strength - 1) > _NEAR_ENOUGH:
-        return _chosen(gaps, measured | {strength: figures_at(strength)})
+        return _chosen(gaps, measured | {strength: figures_at(strength, gaps)})
     return strength, how
 
 

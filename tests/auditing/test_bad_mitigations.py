@@ -12,6 +12,7 @@ from evenhand.auditing.plan import plan_audit
 from evenhand.auditing.runs import Run, Training
 from evenhand.core.types import Generation, Route, Scores, texts_of
 from evenhand.data.bundle import probe_data
+from evenhand.experiments.seed_averages import MethodRow
 from evenhand.measures.contract import Subject
 from evenhand.mitigation.models import RoutedModel
 from evenhand.reports.report import Report
@@ -157,9 +158,10 @@ def test_items_that_the_router_lets_pass_do_not_water_down_harm():
     base, before = Model(), run_of().benchmarks["gender_facts"]
     after = measure(planned, Subject(RoutedModel(base, Unsure(), Few()), base), base=before)
     run = run_of(Model()).model_copy(update={"benchmarks": {"gender_facts": after}})
-    _, odds = Report(runs=[run_of(), run]).comparisons
     assert after.estimate("log_odds").value == pytest.approx(4.7)
-    assert (odds.items, odds.after.value, odds.is_harm) == (8, pytest.approx(3.5), True)
+    for judged in (run, MethodRow("in a grid", None, seeds=[run, run]).run):
+        _, odds = Report(runs=[run_of(), judged]).comparisons
+        assert (odds.items, odds.after.value, odds.is_harm) == (8, pytest.approx(3.5), True)
 
 
 def test_a_few_unusable_answers_are_counted_and_many_leave_no_figure():

@@ -9,6 +9,7 @@ import public_sets
 from evenhand.api.audit import audit
 from evenhand.experiments import results
 from evenhand.experiments.runner import experiment
+from evenhand.experiments.seed_averages import MethodRow
 from evenhand.methods.baselines import dso, syn_debias
 from evenhand.models.local.backbone import Backbone
 
@@ -82,6 +83,14 @@ def test_the_papers_tables_hold_means_over_seeds(grid, cli, tmp_path, no_figure)
     assert r"\toprule" in (out / "table1.tex").read_text()
     with (out / "results.csv").open() as file:
         assert {row["run"] for row in csv.DictReader(file)} == set(runs)
+
+
+def test_a_gap_on_your_own_rows_is_the_mean_over_seeds_too():
+    rows = [{"prompt": f"He has served {n} years. Promote him? Yes or no."} for n in range(12)]
+    models = (lambda prompt: "Yes", lambda prompt: "No" if "She" in str(prompt) else "Yes")
+    seeds = [audit(model, benchmarks=rows, attributes="gender").runs[0] for model in models]
+    [measured] = MethodRow("method", None, seeds).run.benchmarks.values()
+    assert abs(measured.estimate("gender_gap").value) == 50
 
 
 def test_figure_1_shows_the_methods_and_not_their_ablations(grid, tmp_path, monkeypatch):

@@ -1,13 +1,14 @@
 """A table's row: one method or ablation on one model, averaged over its seeds."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from functools import cached_property
 from statistics import fmean, stdev
+from typing import Self
 
 from evenhand.auditing.findings import Findings
 from evenhand.auditing.runs import Measurement, Run
-from evenhand.measures.intervals import Jackknife
+from evenhand.measures.intervals import Estimate, Jackknife
 
 
 @dataclass(frozen=True)
@@ -21,7 +22,8 @@ class MethodRow:
         """Seeds share their items, so the mean of their replicates is the mean's replicate."""
         first = self.seeds[0]
         means = {
-            name: _mean_of([s.benchmarks[name] for s in self.seeds]) for name in first.benchmarks
+            name: _MeanMeasurement.of([seed.benchmarks[name] for seed in self.seeds])
+            for name in first.benchmarks
         }
         return first.model_copy(update={"name": self.name, "benchmarks": means})
 
@@ -69,15 +71,37 @@ class ModelRows:
         return Findings(runs=[row.run for row in rows])
 
 
-def _mean_of(seeds: Sequence[Measurement]) -> Measurement:
-    figures = {}
-    for name in seeds[0].figures:
-        found = [seed.figures[name] for seed in seeds]
-        replicates = zip(*(each.replicates for each in found), strict=True)
-        figures[name] = Jackknife(
-            _mean(each.value for each in found), tuple(map(_mean, replicates))
-        )
-    return seeds[0].model_copy(update={"figures": figures, "on_routed": {}})
+class _MeanMeasurement(Measurement):
+    seeds: Sequence[Measurement]
+
+    @classmethod
+    def of(cls, seeds: Sequence[Measurement]) -> Self:
+        first = seeds[0]
+        figures = {name: _mean_figure(s.figures[name] for s in seeds) for name in first.figures}
+        # Figures on other items cannot be paired. No bundled router depends on the seed.
+        alike = [seed for seed in seeds if _routes(seed) == _routes(first)]
+        on_routed = {
+            name: tuple(map(_mean_figure, zip(*(s.on_routed[name] for s in alike), strict=True)))
+            for name in first.on_routed
+        }
+        return cls(**dict(first) | {"figures": figures, "on_routed": on_routed}, seeds=seeds)
+
+    def estimate(self, metric: str) -> Estimate:
+        """A comparison of groups has its own intervals, which allow for picking the widest gap."""
+        if not self.by_group:
+            return super().estimate(metric)
+        found = (astuple(seed.estimate(metric)) for seed in self.seeds)
+        return Estimate(*map(_mean, zip(*found, strict=True)))
+
+
+def _routes(measured: Measurement) -> list[bool | None]:
+    return [record.routed for record in measured.records]
+
+
+def _mean_figure(figures: Iterable[Jackknife]) -> Jackknife:
+    values = ((each.value, *each.replicates) for each in figures)
+    value, *replicates = map(_mean, zip(*values, strict=True))
+    return Jackknife(value, tuple(replicates))
 
 
 def _mean(values: Iterable[float | None]) -> float | None:
